@@ -1,0 +1,89 @@
+"""A data set with everything that has been found out about it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from oddlens.arrays import Array, positions_by_value
+from oddlens.data.dataset import Dataset
+from oddlens.detectors import DEFAULT_RANKING, ranking_name
+from oddlens.errors import InputError
+from oddlens.scoring import rank
+from oddlens.settings import Settings
+from oddlens.study.results import Study
+from oddlens.study.verdict import Verdict, judge
+
+if TYPE_CHECKING:
+    from oddlens.features import Features
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """The result of `analyse`, and the content of a session. Without scores, it is just opened data."""
+
+    dataset: Dataset
+    settings: Settings = field(default_factory=Settings)
+    features: Features | None = None
+    scores: Mapping[str, Array] = field(default_factory=dict)
+    """By ranking key, a float64 per scored sample. Higher is more unusual; NaN could not be scored."""
+    study: Study | None = None
+    scoring_notices: tuple[str, ...] = ()
+
+    @property
+    def scored(self) -> slice:
+        """The samples that `scores` describe."""
+        return self.dataset.part(self.settings.part)
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        parts = (self.dataset, self.features, self.study)
+        data, features, study = (part.notices if part is not None else () for part in parts)
+        return (*data, *features, *self.scoring_notices, *study)
+
+    @property
+    def default_ranking(self) -> str:
+        return DEFAULT_RANKING if DEFAULT_RANKING in self.scores else next(iter(self.scores), DEFAULT_RANKING)
+
+    @cached_property
+    def verdicts(self) -> dict[str, Verdict]:
+        if (study := self.study) is None:
+            return {}
+        return {key: judge(study, key, ranking_name(key), DEFAULT_RANKING) for key in study.curves}
+
+    def ranking(self, key: str | None = None) -> Array:
+        """Sample numbers, most unusual first, without those that could not be scored."""
+        key = key or self.default_ranking
+        if key not in self.scores:
+            raise InputError(f"There is no ranking {key!r}. This analysis has: {', '.join(self.scores) or 'none'}.")
+        order = rank(self.scores[key], self.dataset.labels[self.scored], self.settings.merge)
+        return np.asarray(order + self.scored.start)
+
+    def class_rankings(self, key: str | None = None) -> dict[int, Array]:
+        """`ranking`, split by label."""
+        order = self.ranking(key)
+        return {label: order[at] for label, at in positions_by_value(self.dataset.labels[order]).items()}
+
+    def sample_scores(self, sample: int) -> dict[str, float]:
+        return {key: float(scores[sample - self.scored.start]) for key, scores in self.scores.items()}
+
+    def neighbours(self, sample: int, count: int = 10, label: int | None = None) -> tuple[Array, Array]:
+        """The nearest other scored samples, of one class if `label` is given, and their distances."""
+        from oddlens.neighbours.search import distances_from
+
+        if self.features is None:
+            raise InputError("Analyse the data first.")
+        candidates = np.arange(self.scored.start, self.scored.stop)
+        if label is not None:
+            candidates = candidates[self.dataset.labels[self.scored] == label]
+        candidates = candidates[candidates != sample]
+        distances = distances_from(self.features.points, sample, candidates)
+        if len(distances) > count:
+            near = distances <= np.partition(distances, count)[count]
+            candidates, distances = candidates[near], distances[near]
+        nearest = np.argsort(distances, kind="stable")[:count]
+        return candidates[nearest], distances[nearest]

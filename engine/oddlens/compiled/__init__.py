@@ -1,0 +1,47 @@
+"""The `kernel` decorator, and the compiled helpers that kernels in other files may call.
+
+Numba does not notice when a cached kernel's callee changes in another file. So a kernel calls only
+kernels of its own file or of this package, whose source names the cache folder.
+"""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_SOURCE = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_CACHE = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("oddlens", appauthor=False))
+_CACHE /= f"kernels-{hashlib.sha256(_SOURCE).hexdigest()[:12]}"
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, release the GIL, and keep the machine code for later runs."""
+    return _compile(function)
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose floating-point sums may be reordered, so that they vectorise."""
+    return _compile(function, fastmath={"reassoc", "contract"})
+
+
+def inlined(function: Function) -> Function:
+    """A small helper of a hot loop, merged into its callers."""
+    return cast(Function, numba.njit(function, error_model="numpy", forceinline=True, _nrt=False))
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    dispatcher = numba.njit(function, nogil=True, error_model="numpy", **options)
+    # Numba reads its cache folder from a global, which the program that imports us may rely on.
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
+    try:
+        dispatcher.enable_caching()
+    except RuntimeError:
+        pass  # No folder is writable: compile in each run.
+    finally:
+        numba.config.CACHE_DIR = theirs
+    return cast(Function, dispatcher)

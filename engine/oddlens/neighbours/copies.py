@@ -1,0 +1,68 @@
+"""Identical rows, collapsed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddlens.arrays import Array
+from oddlens.compiled import inlined, kernel
+from oddlens.neighbours.points import Points
+
+
+@dataclass(frozen=True, eq=False)
+class Distinct:
+    points: Points
+    """In lexicographic order, so that nothing computed from them depends on the order of the rows."""
+    weights: Array
+    """How many rows equal each point."""
+    of_row: Array
+    """Each row's point."""
+
+    @classmethod
+    def of(cls, rows: Points) -> Distinct:
+        of_row = copy_numbers(rows)
+        weights = np.bincount(of_row)
+        example = np.empty(len(weights), np.int64)
+        example[of_row] = np.arange(len(rows))
+        return cls(rows[example], weights, of_row)
+
+
+def copy_numbers(points: Points) -> Array:
+    """Number the distinct rows in lexicographic order, and return each row's number."""
+    count = len(points)
+    numbers = np.empty(count, np.int32)
+    _number_rows(points.rows, np.arange(count, dtype=np.int32), np.empty(count, np.int32), numbers)
+    return numbers
+
+
+@inlined
+def _precedes(rows: Array, i: int, j: int) -> bool:
+    for column in range(rows.shape[1]):
+        if rows[i, column] != rows[j, column]:
+            return bool(rows[i, column] < rows[j, column])
+    return False
+
+
+@kernel
+def _number_rows(rows: Array, order: Array, spare: Array, numbers: Array) -> None:
+    # A merge sort that stops each comparison at the first difference; NumPy's lexsort reads every column.
+    count, width = len(order), 1
+    while width < count:
+        for start in range(0, count, 2 * width):
+            middle, stop = min(start + width, count), min(start + 2 * width, count)
+            left, right = start, middle
+            for at in range(start, stop):
+                if left == middle or (right < stop and _precedes(rows, order[right], order[left])):
+                    spare[at] = order[right]
+                    right += 1
+                else:
+                    spare[at] = order[left]
+                    left += 1
+        order, spare, width = spare, order, 2 * width
+    number = 0
+    for at in range(count):
+        if at and _precedes(rows, order[at - 1], order[at]):
+            number += 1
+        numbers[order[at]] = number

@@ -1,0 +1,65 @@
+"""What the user chooses about an analysis."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from oddlens.errors import InputError
+
+MOST_NEIGHBOURS = 1000
+FEATURES = {
+    "auto": "Chosen to suit the data",
+    "raw": "The values as they are",
+    "bits": "Each image as 16×16 black or white pixels",
+}
+MERGES = {
+    "raw": "By raw score, as in the paper",
+    "standardised": "By score standardised within each class",
+}
+PARTS = {"train": "The training set", "test": "The test set"}
+
+
+@dataclass(frozen=True)
+class Settings:
+    detectors: tuple[str, ...] = ("paper",)
+    """Keys of detectors or of presets."""
+    features: str = "auto"
+    k: int = 10
+    seed: int = 0
+    merge: str = "raw"
+    """How the classes' rankings join into one."""
+    part: str = "train"
+    """Which samples are scored."""
+    removals: str | tuple[int, ...] = "auto"
+    """The study's values of N: "auto", "paper" or the numbers."""
+    parameters: Mapping[str, float] = field(default_factory=dict)
+    """Detectors' own parameters, such as {"loop.extent": 2}."""
+
+    def __post_init__(self) -> None:
+        # Lists and comma-separated text are what programs and command lines naturally pass.
+        object.__setattr__(self, "detectors", _items(self.detectors))
+        if not (isinstance(self.removals, str) and self.removals in ("auto", "paper")):
+            object.__setattr__(self, "removals", _removals(self.removals))
+        for name, choices in (("features", FEATURES), ("merge", MERGES), ("part", PARTS)):
+            if getattr(self, name) not in choices:
+                raise InputError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
+        if not self.detectors:
+            raise InputError("Choose at least one detector.")
+        for name, low, high in (("k", 1, MOST_NEIGHBOURS), ("seed", 0, 2**32 - 1)):
+            value = getattr(self, name)
+            if not (low <= value <= high and value == int(value)):
+                raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value}.")
+            object.__setattr__(self, name, int(value))
+
+
+def _items(given: str | tuple[object, ...]) -> tuple[str, ...]:
+    items = given.split(",") if isinstance(given, str) else given
+    return tuple(text for item in items if (text := str(item).strip().lower()))
+
+
+def _removals(given: str | tuple[int, ...]) -> tuple[int, ...]:
+    items = _items(given)
+    if not all(item.isdecimal() for item in items) or not any(map(int, items)):
+        raise InputError(f"removals must be auto, paper or whole numbers such as 10,50,200, not {given!r}.")
+    return tuple(sorted(set(map(int, items)) - {0}))

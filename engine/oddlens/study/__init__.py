@@ -1,0 +1,1 @@
+"""Does removing the top of a ranking help a classifier?"""
