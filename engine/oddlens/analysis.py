@@ -13,6 +13,7 @@ from oddlens.arrays import Array, positions_by_value
 from oddlens.data.dataset import Dataset
 from oddlens.detectors import DEFAULT_RANKING, ranking_name
 from oddlens.errors import InputError
+from oddlens.neighbours.points import distances_from
 from oddlens.scoring import rank
 from oddlens.settings import Settings
 from oddlens.study.results import Study
@@ -73,8 +74,6 @@ class Analysis:
 
     def neighbours(self, sample: int, count: int = 10, label: int | None = None) -> tuple[Array, Array]:
         """The nearest other scored samples, of one class if `label` is given, and their distances."""
-        from oddlens.neighbours.search import distances_from
-
         if self.features is None:
             raise InputError("Analyse the data first.")
         candidates = np.arange(self.scored.start, self.scored.stop)

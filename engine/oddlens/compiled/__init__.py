@@ -18,6 +18,8 @@ _SOURCE = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.gl
 _CACHE = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("oddlens", appauthor=False))
 _CACHE /= f"kernels-{hashlib.sha256(_SOURCE).hexdigest()[:12]}"
 
+_HELPER = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
 
 def kernel(function: Function) -> Function:
     """Compile on first use, release the GIL, and keep the machine code for later runs."""
@@ -29,13 +31,18 @@ def summing_kernel(function: Function) -> Function:
     return _compile(function, fastmath={"reassoc", "contract"})
 
 
+def helper(function: Function) -> Function:
+    """A function that only kernels call. It allocates nothing, so it need not count references."""
+    return cast(Function, numba.njit(function, **_HELPER))
+
+
 def inlined(function: Function) -> Function:
     """A small helper of a hot loop, merged into its callers."""
-    return cast(Function, numba.njit(function, error_model="numpy", forceinline=True, _nrt=False))
+    return cast(Function, numba.njit(function, forceinline=True, **_HELPER))
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    dispatcher = numba.njit(function, nogil=True, error_model="numpy", **options)
+    dispatcher = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     # Numba reads its cache folder from a global, which the program that imports us may rely on.
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
     try:

@@ -8,6 +8,7 @@ from numba import types
 from numba.extending import overload
 
 from oddlens.arrays import Array
+from oddlens.compiled import kernel
 from oddlens.compiled.vectors import popcount
 
 
@@ -50,3 +51,9 @@ def _choose(left: Array, i: int, right: Array, j: int) -> Any:
 
 
 overload(distance, jit_options={"fastmath": {"reassoc", "contract"}, "forceinline": True, "_nrt": False})(_choose)
+
+
+@kernel
+def fill_distances(rows: Array, row: int, others: Array, distances: Array) -> None:
+    for at in range(len(others)):
+        distances[at] = distance(rows, row, rows, others[at])

@@ -46,3 +46,12 @@ class Points:
         if not self.is_bits:
             return self.rows
         return np.unpackbits(self.rows.astype(">u8").view(np.uint8), axis=1, count=self.columns)
+
+
+def distances_from(points: Points, row: int, others: Array) -> Array:
+    """The distances from one row to the rows numbered `others`."""
+    from oddlens.compiled.distances import fill_distances
+
+    distances = np.empty(len(others))
+    fill_distances(points.rows, int(row), others.astype(np.int64, copy=False), distances)
+    return distances

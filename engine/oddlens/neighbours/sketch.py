@@ -1,0 +1,112 @@
+"""Short int16 codes of numeric rows, whose distances bound the true ones from below.
+
+Centring, projecting on orthonormal directions (with the norm of the remainder as one more
+coordinate) and pulling far points onto a ball never increase a distance. Rounding to integers adds
+at most `slack`, and the arithmetic on the codes is exact.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddlens.arrays import Array, spans
+from oddlens.jobs import Job
+from oddlens.neighbours.points import Points, distances_from
+
+CODE_RADIUS = 32_000
+"""Products and norms of codes this long stay within int32."""
+LEADING = 16
+"""How many coordinates the boxes of the search use."""
+WIDTHS = (31, 63, 95, 127, 191)
+FEWEST_ROWS_TO_PROJECT = 1500
+SAMPLE_VALUES = 1_500_000
+PROBES = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    centre: Array
+    directions: Array | None
+    """(columns, m), strongest first. Without them the boxes use the first columns."""
+    projects: bool
+    """Whether the codes hold the projection, rather than every column."""
+    scale: float
+
+    @classmethod
+    def fit(cls, points: Points) -> Sketch:
+        rng = np.random.default_rng(0)
+        picks = rng.permutation(len(points))[: int(np.clip(SAMPLE_VALUES // points.columns, 256, 2000))]
+        centre = points.rows[picks].mean(axis=0, dtype=float)
+        sample = points.rows[picks] - centre
+        norms = np.linalg.norm(sample, axis=1)
+        # A few far points must not take the resolution from all the others.
+        scale = CODE_RADIUS / (min(1.5 * norms.max(), 8 * np.quantile(norms, 0.9)) or norms.max() or 1)
+        if points.columns <= LEADING or len(points) < FEWEST_ROWS_TO_PROJECT:
+            return cls(centre, None, False, scale)
+        directions = _principal_directions(sample / (norms.max() or 1), min(points.columns, WIDTHS[-1]), rng)
+        width = _cheapest_width(points, centre, directions, rng)
+        return cls(centre, np.ascontiguousarray(directions[:, : width or LEADING]), bool(width), scale)
+
+    @property
+    def width(self) -> int:
+        """Coordinates per code, padded to pairs."""
+        used = self.directions.shape[1] + 1 if self.directions is not None and self.projects else len(self.centre)
+        return used + used % 2
+
+    @property
+    def slack(self) -> float:
+        """Half a unit per coordinate for each of two codes, and room for float64's own rounding."""
+        return float(np.sqrt(self.width)) + 8
+
+    def encode(self, rows: Array, job: Job) -> tuple[Array, Array]:
+        """The rows' leading coordinates as float64, and their codes."""
+        leading = np.empty((len(rows), min(LEADING, rows.shape[1])))
+        codes = np.zeros((len(rows), self.width), np.int16)
+
+        def encode_part(part: slice) -> None:
+            kept = centred = rows[part] - self.centre
+            squares = np.einsum("ij,ij->i", centred, centred)
+            projected = centred if self.directions is None else centred @ self.directions
+            leading[part] = projected[:, :LEADING]
+            if self.projects:
+                kept = np.column_stack((projected, _remainder(squares, projected)))
+            kept *= (CODE_RADIUS / np.maximum(np.sqrt(squares), CODE_RADIUS / self.scale))[:, None]
+            codes[part, : kept.shape[1]] = np.rint(kept, out=kept)
+
+        job.map(encode_part, spans(len(rows), max(16, 200_000 // rows.shape[1])))
+        return leading, codes
+
+
+def _remainder(squares: Array, projected: Array) -> Array:
+    return np.asarray(np.sqrt(np.maximum(0, squares - np.einsum("ij,ij->i", projected, projected))))
+
+
+def _principal_directions(sample: Array, count: int, rng: np.random.Generator) -> Array:
+    """Approximate in direction (by subspace iteration), but orthonormal to float64's precision."""
+    sample = sample.astype(np.float32)
+    spanning = sample.T @ (sample @ (sample.T @ rng.standard_normal((len(sample), count), np.float32)))
+    basis = np.linalg.qr(spanning.astype(float)).Q
+    projected = (sample @ basis.astype(np.float32)).astype(float)
+    return np.asarray(basis @ np.linalg.eigh(projected.T @ projected).eigenvectors[:, ::-1])
+
+
+def _cheapest_width(points: Points, centre: Array, directions: Array, rng: np.random.Generator) -> int:
+    """Try the bound on a few queries. Returns 0 where filtering on every column costs least."""
+    widths = [width for width in WIDTHS if width < 0.75 * points.columns]
+    if not widths:
+        return 0
+    picks = rng.permutation(len(points))[:500]
+    everyone = np.arange(0, len(points), 1 + len(points) // 20_000)
+    reach = [np.partition(distances_from(points, probe, everyone), 6)[6] for probe in picks[:PROBES]]
+    centred = points.rows[picks] - centre
+    squares, projected = np.einsum("ij,ij->i", centred, centred), centred @ directions
+    # In units of one coordinate of one code.
+    exact_cost = 1000 + points.columns * (4 if points.rows.dtype == np.uint8 else 16)
+    costs = {0: float(points.columns)}
+    for width in widths:
+        codes = np.column_stack((projected[:, :width], _remainder(squares, projected[:, :width])))
+        bounds = squares[PROBES:, None] + squares[:PROBES] - 2 * codes[PROBES:] @ codes[:PROBES].T
+        costs[width] = width + exact_cost * float(np.mean(bounds <= np.square(reach)))
+    return min(costs, key=costs.__getitem__)
