@@ -1,0 +1,44 @@
+"""Reading data sets. See docs/inputs.md."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from oddlens.arrays import Array
+from oddlens.data.dataset import UNLABELLED, Dataset
+from oddlens.data.formats import read
+from oddlens.data.options import ChoiceNeeded, ReadOptions
+from oddlens.jobs import Job
+
+__all__ = ["UNLABELLED", "ChoiceNeeded", "Dataset", "ReadOptions", "load", "original_picture"]
+
+
+def load(
+    path: str | Path,
+    *,
+    test: str | Path | None = None,
+    label: str | None = None,
+    no_label: bool = False,
+    truth: str | None = None,
+    ignore: Iterable[str] = (),
+    samples: str | None = None,
+    job: Job | None = None,
+) -> Dataset:
+    """Read a file or a folder. The options are those of `ReadOptions`."""
+    ignored = (ignore,) if isinstance(ignore, str) else tuple(ignore)
+    options = ReadOptions(_absolute(test) if test else None, label, no_label, truth, ignored, samples)
+    return read(_absolute(path), options, job or Job())
+
+
+def original_picture(dataset: Dataset, sample: int, longest_side: int) -> Array | None:
+    """A sample's image file as uint8 pixels within `longest_side`, or None if there is none any more."""
+    from oddlens.data.images.folder import read_original
+
+    return read_original(dataset, sample, longest_side)
+
+
+def _absolute(path: str | Path) -> Path:
+    # Links stay unresolved, so that a linked IDX file keeps its name and its neighbours.
+    return Path(os.path.normpath(Path(path).expanduser().absolute()))

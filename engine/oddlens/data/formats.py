@@ -1,0 +1,58 @@
+"""Choosing a reader by what a source holds, whatever its name."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from oddlens.data import hdf5, idx, npy
+from oddlens.data.array_files import read_arrays
+from oddlens.data.dataset import Dataset
+from oddlens.data.options import ReadOptions
+from oddlens.data.stored import Stored, reading
+from oddlens.errors import InputError
+from oddlens.jobs import Job
+
+
+def read(path: Path, options: ReadOptions, job: Job) -> Dataset:
+    if options.test and _is_image_folder(options.test) != _is_image_folder(path):
+        raise InputError(f"{path} and its test set {options.test} must both be image folders or both arrays.")
+    with job.part(1.0, "Reading") as step:
+        if _is_image_folder(path):
+            from oddlens.data.images.folder import read_folder
+
+            dataset = read_folder(path, options, step)
+        else:
+            dataset = read_arrays(path, options, step, _list_arrays)
+    return replace(dataset, source=path, test_source=options.test)
+
+
+def _is_image_folder(path: Path) -> bool:
+    with reading(path):
+        path.stat()
+        return path.is_dir() and not idx.files_in(path)
+
+
+def _list_arrays(path: Path) -> list[Stored]:
+    with reading(path):
+        if path.is_dir():
+            return idx.list_arrays(path)
+        if not path.is_file() or not path.stat().st_size:
+            raise InputError(f"{path} is empty.")
+        with path.open("rb") as file:
+            head = file.read(8)
+        if head.startswith(b"PK"):
+            return npy.list_npz(path)
+        if head.startswith(b"\x93NUMPY"):
+            return npy.list_npy(path)
+        if head.startswith(idx.GZIP_SIGNATURE) or idx.is_header(head):
+            return idx.list_arrays(path)
+        if hdf5.is_hdf5(path):
+            return hdf5.list_arrays(path)
+    if head.startswith(b"\x80"):
+        raise InputError(
+            f"{path} holds pickled Python objects, which are not read because they can run code."
+        )
+    raise InputError(
+        f"{path} is not in a format that Oddlens reads: IDX, .npz, .npy, HDF5, or a folder of images."
+    )

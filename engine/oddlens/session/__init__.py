@@ -1,0 +1,64 @@
+"""An analysis in one HDF5 file. See docs/session-format.md."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from oddlens.analysis import Analysis
+from oddlens.data.hdf5 import SESSION_MARK, checked_datasets, open_hdf5
+from oddlens.errors import InputError
+from oddlens.files import refuse_source, replace_atomically
+from oddlens.jobs import Job
+from oddlens.session.consistency import check_consistency
+from oddlens.session.manifest import describe, rebuild
+from oddlens.session.storage import read_arrays, write_arrays
+
+__all__ = ["FORMAT", "is_session", "open_session", "save_session"]
+
+FORMAT = 1
+_MANIFEST = "manifest"
+
+
+def save_session(analysis: Analysis, path: str | Path, job: Job | None = None) -> None:
+    import h5py
+
+    refuse_source(path, analysis.dataset)
+    manifest, arrays = describe(analysis)
+    arrays[_MANIFEST] = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
+    with (job or Job()).part(1.0, "Saving") as step, replace_atomically(path) as temporary:
+        try:
+            # From this version on, HDF5 checksums its own structures.
+            with h5py.File(temporary, "w", libver=("v110", "v110"), locking=False) as file:
+                file.attrs[SESSION_MARK] = FORMAT
+                write_arrays(file, arrays, step)
+        except RuntimeError as error:
+            # On a full disk, closing fails too, and hides the error that says why.
+            raise (error.__context__ if isinstance(error.__context__, OSError) else OSError(error)) from None
+
+
+def open_session(path: str | Path, job: Job | None = None) -> Analysis:
+    path = Path(path).expanduser()
+    with (job or Job()).part(1.0, "Opening") as step, open_hdf5(path) as file:
+        version = file.attrs.get(SESSION_MARK)
+        if not isinstance(version, np.integer):
+            raise InputError(f"{path} is not an Oddlens session.")
+        if version > FORMAT:
+            raise InputError(f"{path} was saved by a newer Oddlens (format {version}). Update to open it.")
+        arrays = read_arrays(checked_datasets(file, path), path, step)
+        try:
+            analysis = rebuild(json.loads(arrays[_MANIFEST].tobytes()), arrays)
+            check_consistency(analysis)
+        except (TypeError, IndexError, InputError) as error:
+            raise ValueError(error) from error
+    return analysis
+
+
+def is_session(path: str | Path) -> bool:
+    try:
+        with open_hdf5(Path(path).expanduser()) as file:
+            return SESSION_MARK in file.attrs
+    except InputError:
+        return False
