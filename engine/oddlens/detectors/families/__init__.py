@@ -1,0 +1,1 @@
+"""One module for each family of detectors. The registry reads the `FAMILY` of each."""

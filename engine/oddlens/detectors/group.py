@@ -1,0 +1,72 @@
+"""The rows that detectors are fitted on, with the work that they share."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from oddlens.arrays import Array
+from oddlens.detectors.kmeans import Clusters, most_stable_clusters
+from oddlens.detectors.records import Need
+from oddlens.jobs import Job
+from oddlens.neighbours.copies import Distinct
+from oddlens.neighbours.graph import MOST_TIES_PER_K, Graph
+from oddlens.neighbours.lists import TIE_TOLERANCE, Neighbours
+from oddlens.neighbours.points import Points
+
+
+class Group:
+    """One class, or the whole set: at least two rows, which may be equal. For one thread at a time."""
+
+    def __init__(self, points: Points, k: int, seed: int, labels: Array | None = None) -> None:
+        self.points, self.k, self.seed, self.labels = points, k, seed, labels
+        self.notices: list[str] = []
+        self._graph: Graph | None = None
+        self._clusters: Clusters | None = None
+
+    @cached_property
+    def distinct(self) -> Distinct:
+        return Distinct.of(self.points)
+
+    def notify(self, sentence: str) -> None:
+        if sentence not in self.notices:
+            self.notices.append(sentence)
+
+    def prepare(self, need: Need, job: Job) -> None:
+        """Do a piece of shared work now. Each need is the name of the method that meets it."""
+        getattr(self, need)(job)
+
+    def graph(self, job: Job) -> Graph:
+        if self._graph is None:
+            self._graph = graph = Graph.build(self.distinct, self.k, job)
+            if graph.k == 0:
+                self.notify("All samples are identical, so none stands out.")
+            elif graph.k < self.k:
+                self.notify(f"k was lowered to {graph.k}, as there are only {graph.k + 1} different samples.")
+            if graph.cut_count:
+                most = MOST_TIES_PER_K * graph.k
+                self.notify(f"Some samples have very many equally near neighbours; {most:,} were used.")
+        return self._graph
+
+    def clusters(self, job: Job) -> Clusters:
+        if self._clusters is None:
+            self._clusters = most_stable_clusters(self.distinct, self.seed, job)
+        return self._clusters
+
+
+class Batch:
+    """New rows to score, which remember their neighbours so that detectors share one search."""
+
+    def __init__(self, points: Points) -> None:
+        self.points = points
+        self._found: dict[tuple[Graph, int], Neighbours] = {}
+
+    def neighbours(self, graph: Graph, k: int, job: Job) -> Neighbours:
+        """The `k` nearest of the graph's points, with ties. An equal point is listed, at distance 0."""
+        if (graph, k) not in self._found:
+            self._found[graph, k] = search(graph, self.points, k, job)
+        return self._found[graph, k]
+
+
+def search(graph: Graph, queries: Points | None, k: int, job: Job) -> Neighbours:
+    """Search by the graph's rules for any `k`. Without queries, for the graph's own points."""
+    return graph.index.search(queries, k, job, most=MOST_TIES_PER_K * k, tolerance=TIE_TOLERANCE)

@@ -1,0 +1,102 @@
+"""The clustering that the cluster detectors share: the most stable of ten runs of k-means."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddlens.arrays import Array, spans
+from oddlens.detectors.chunks import each_chunk
+from oddlens.detectors.lloyd import Run, run_kmeans
+from oddlens.jobs import Job
+from oddlens.neighbours.copies import Distinct
+from oddlens.neighbours.points import Points
+
+CLUSTERS = 10
+RUNS = 10
+ROUNDING = 1e-12
+POINTS_PER_PRODUCT = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """A partition of a group's distinct points, numbered by descending size. No cluster is empty."""
+
+    labels: Array
+    sizes: Array
+    """Rows, copies included."""
+    centres: Array
+    distances: Array
+    """Euclidean, from each point to its own centre."""
+
+    def nearest(self, points: Points, among: int, job: Job) -> tuple[Array, Array]:
+        """Which of the `among` largest clusters has the centre nearest to each point, and how far it is."""
+
+        def measure(values: Array, _: slice) -> Array:
+            return np.stack([_lengths(values - centre) for centre in self.centres[:among]], axis=1)
+
+        apart = each_chunk(measure, points, job)
+        return apart.argmin(axis=1), apart.min(axis=1)
+
+    def dissolved(self, points: Points, kept: int, job: Job) -> tuple[Array, Array]:
+        """Labels and distances of the fitted points, once all but the `kept` largest clusters are given up."""
+        labels, distances = self.labels.copy(), self.distances.copy()
+        moving = np.flatnonzero(labels >= kept)
+        if len(moving):
+            labels[moving], distances[moving] = self.nearest(points[moving], kept, job)
+        return labels, distances
+
+    def count_large(self, share: float) -> int:
+        """How many clusters have at least `share` of the average size."""
+        return int((self.sizes * len(self.sizes) >= share * self.sizes.sum() * (1 - ROUNDING)).sum())
+
+
+def most_stable_clusters(distinct: Distinct, seed: int, job: Job) -> Clusters:
+    points, weights = distinct.points, distinct.weights
+    draws = list(np.random.default_rng(seed).random((RUNS, min(CLUSTERS, len(points)))))
+    with job.part(0.9) as step:
+        # With a cluster for each point, all runs agree.
+        runs = step.map(
+            lambda d: run_kmeans(points, weights, d, step), draws[: RUNS if len(points) > CLUSTERS else 1]
+        )
+    run = runs[most_stable(runs, weights)]
+
+    order = np.argsort(-run.sizes, kind="stable")[: np.count_nonzero(run.sizes)]
+    numbers = np.zeros(len(run.sizes), np.int8)
+    numbers[order] = np.arange(len(order))
+    labels, centres = numbers[run.labels], run.centres[order]
+    # Copies lie exactly on their centre, however its sum was rounded.
+    alone = np.flatnonzero((np.bincount(labels) == 1)[labels])
+    centres[labels[alone]] = points[alone].numbers()
+    distances = each_chunk(lambda values, span: _lengths(values - centres[labels[span]]), points, job)
+    return Clusters(labels, run.sizes[order].astype(np.int64), centres, distances)
+
+
+def most_stable(runs: Sequence[Run], weights: Array) -> int:
+    """The run that agrees best with the others; of equals, that of the lowest inertia, then the first."""
+    agreement = adjusted_rand_indices(np.stack([run.labels for run in runs], axis=1), weights).sum(axis=1)
+    mean = np.average(runs[0].centres, axis=0, weights=runs[0].sizes)
+    # Inertia is the total sum of squares, which all runs share, less the part between the clusters.
+    between = np.array([run.sizes @ _lengths(run.centres - mean) ** 2 for run in runs])
+    between[agreement < agreement.max() - ROUNDING] = -1
+    return int(np.argmax(between >= between.max() * (1 - ROUNDING)))
+
+
+def adjusted_rand_indices(labels: Array, weights: Array) -> Array:
+    """(runs, runs), from the (points, runs) labels of points that stand for `weights` rows each."""
+    runs, clusters = labels.shape[1], int(labels.max()) + 1
+    shared, one_hot = np.zeros((runs * clusters, runs * clusters)), np.eye(clusters)
+    for span in spans(len(labels), POINTS_PER_PRODUCT):
+        member = one_hot.take(labels[span], axis=0).reshape(-1, runs * clusters)
+        shared += (member.T * weights[span]) @ member
+    together = (shared * (shared - 1)).reshape(runs, clusters, runs, clusters).sum(axis=(1, 3))
+    own, rows = together.diagonal(), float(weights.sum())
+    expected = np.outer(own, own) / (rows * (rows - 1))
+    room = np.add.outer(own, own) / 2 - expected
+    return np.divide(together - expected, room, out=np.ones_like(room), where=room > 0)
+
+
+def _lengths(vectors: Array) -> Array:
+    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))

@@ -1,0 +1,84 @@
+"""What describes a detector, and what fitting one gives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from oddlens.arrays import Array
+    from oddlens.detectors.group import Batch
+    from oddlens.jobs import Job
+
+Scope = Literal["class", "set"]
+Need = Literal["graph", "clusters"]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    default: float
+    low: float
+    high: float
+    explanation: str
+    whole: bool = False
+
+    def allows(self, value: float) -> bool:
+        return self.low <= value <= self.high and (not self.whole or value == int(value))
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    scores: Array
+    """float64, one for each row of the group. Finite, and higher is more unusual."""
+    score_new: Callable[[Batch, Job], Array]
+    """Scores other rows against the fitted ones, whose statistics stay fixed."""
+
+
+@dataclass(frozen=True)
+class Detector:
+    key: str
+    name: str
+    family: str
+    scope: Scope
+    """Whether it is fitted on each class, or once on the whole set."""
+    explanation: str
+    suits: str
+    citation: str
+    parameters: tuple[Parameter, ...]
+    cost: float
+    """Rough time without the shared work, where the neighbour graph takes 10."""
+    needs: tuple[Need, ...]
+    fit: Callable[..., Fitted]
+    """`fit(group, job, **parameters)`, with the parameters of `parameters_for`."""
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    position: int
+    """Families are shown in ascending position."""
+    needs: tuple[Need, ...] = ()
+    scope: Scope = "class"
+    detectors: list[Detector] = field(default_factory=list)
+
+    def detector(
+        self,
+        key: str,
+        name: str,
+        *,
+        explanation: str,
+        suits: str,
+        citation: str,
+        cost: float,
+        parameters: tuple[Parameter, ...] = (),
+    ) -> Callable[[Callable[..., Fitted]], Callable[..., Fitted]]:
+        """Register the decorated fit function."""
+
+        def register(fit: Callable[..., Fitted]) -> Callable[..., Fitted]:
+            described = (key, name, self.name, self.scope, explanation, suits, citation)
+            self.detectors.append(Detector(*described, parameters, cost, self.needs, fit))
+            return fit
+
+        return register
