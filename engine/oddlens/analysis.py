@@ -14,7 +14,7 @@ from oddlens.data.dataset import Dataset
 from oddlens.detectors import DEFAULT_RANKING, ranking_name
 from oddlens.errors import InputError
 from oddlens.neighbours.points import distances_from
-from oddlens.scoring import rank
+from oddlens.ranking import rank
 from oddlens.settings import Settings
 from oddlens.study.results import Study
 from oddlens.study.verdict import Verdict, judge
@@ -34,6 +34,9 @@ class Analysis:
     """By ranking key, a float64 per scored sample. Higher is more unusual; NaN could not be scored."""
     study: Study | None = None
     scoring_notices: tuple[str, ...] = ()
+    study_notices: tuple[str, ...] = ()
+    is_partial: bool = False
+    """True of the previews that `analyse` reports while some classes are still to be scored."""
 
     @property
     def scored(self) -> slice:
@@ -42,9 +45,8 @@ class Analysis:
 
     @property
     def notices(self) -> tuple[str, ...]:
-        parts = (self.dataset, self.features, self.study)
-        data, features, study = (part.notices if part is not None else () for part in parts)
-        return (*data, *features, *self.scoring_notices, *study)
+        of_features = self.features.notices if self.features else ()
+        return (*self.dataset.notices, *of_features, *self.scoring_notices, *self.study_notices)
 
     @property
     def default_ranking(self) -> str:
@@ -56,12 +58,14 @@ class Analysis:
             return {}
         return {key: judge(study, key, ranking_name(key), DEFAULT_RANKING) for key in study.curves}
 
-    def ranking(self, key: str | None = None) -> Array:
-        """Sample numbers, most unusual first, without those that could not be scored."""
+    def ranking(self, key: str | None = None, top: int | None = None) -> Array:
+        """Sample numbers, most unusual first, without those that could not be scored; all, or the `top`."""
         key = key or self.default_ranking
         if key not in self.scores:
-            raise InputError(f"There is no ranking {key!r}. This analysis has: {', '.join(self.scores) or 'none'}.")
-        order = rank(self.scores[key], self.dataset.labels[self.scored], self.settings.merge)
+            raise InputError(
+                f"There is no ranking {key!r}. This analysis has: {', '.join(self.scores) or 'none'}."
+            )
+        order = rank(self.scores[key], self.dataset.labels[self.scored], self.settings.merge, top)
         return np.asarray(order + self.scored.start)
 
     def class_rankings(self, key: str | None = None) -> dict[int, Array]:

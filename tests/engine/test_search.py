@@ -85,9 +85,13 @@ def test_queries_far_outside_the_points():
 
 def test_a_change_of_unit_keeps_the_ties():
     ratings = np.random.default_rng(0).integers(1, 6, size=(600, 4)).astype(float)
-    first, second = (Graph.build(Distinct.of(numbers(ratings * unit)), 5, Job()).neighbours for unit in (1, 0.1))
+    first, second = (
+        Graph.build(Distinct.of(numbers(ratings * unit)), 5, Job()).neighbours for unit in (1, 0.1)
+    )
     assert first.sizes.max() > 5
-    assert set(zip(first.owners, first.indices, strict=True)) == set(zip(second.owners, second.indices, strict=True))
+    assert set(zip(first.owners, first.indices, strict=True)) == set(
+        zip(second.owners, second.indices, strict=True)
+    )
 
 
 def test_endless_ties_are_cut_at_the_lexicographically_first():

@@ -50,7 +50,9 @@ def _choose(left: Array, i: int, right: Array, j: int) -> Any:
     return _between_bytes if left.dtype == right.dtype == types.uint8 else _between_floats
 
 
-overload(distance, jit_options={"fastmath": {"reassoc", "contract"}, "forceinline": True, "_nrt": False})(_choose)
+overload(distance, jit_options={"fastmath": {"reassoc", "contract"}, "forceinline": True, "_nrt": False})(
+    _choose
+)
 
 
 @kernel

@@ -81,7 +81,8 @@ def settle(lists: Shortlists) -> int:
             for start in range(gap, count):
                 distance, row, at = distances[start], rows[start], start
                 while at >= gap and (
-                    distances[at - gap] > distance or (distances[at - gap] == distance and rows[at - gap] > row)
+                    distances[at - gap] > distance
+                    or (distances[at - gap] == distance and rows[at - gap] > row)
                 ):
                     distances[at], rows[at] = distances[at - gap], rows[at - gap]
                     at -= gap

@@ -47,7 +47,9 @@ def _operation(returns: Callable[..., Any]) -> Callable[[Callable[..., Any]], An
     def define(emit: Callable[..., Any]) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             values = [
-                context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
+                context.make_array(kind)(context, builder, value).data
+                if isinstance(kind, types.Array)
+                else value
                 for kind, value in zip(signature.args, arguments, strict=True)
             ]
             result = emit(builder, *values)
@@ -132,7 +134,9 @@ def add_pair_products(builder: Any, sums: Any, pairs: Any, pair: Any) -> Any:
     """Read each 32-bit lane, and `pair`, as two int16, and add their dot product to the lane of `sums`."""
     count = 2 * sums.type.count
     narrow, wide = ir.VectorType(ir.IntType(16), count), ir.VectorType(ir.IntType(32), count)
-    left, right = (builder.sext(builder.bitcast(v, narrow), wide) for v in (pairs, _splat(builder, pair, sums.type)))
+    left, right = (
+        builder.sext(builder.bitcast(v, narrow), wide) for v in (pairs, _splat(builder, pair, sums.type))
+    )
     products = builder.mul(left, right)
     even, odd = (_shuffle(builder, products, range(first, count, 2)) for first in (0, 1))
     return builder.add(sums, builder.add(even, odd))
@@ -150,8 +154,12 @@ def lowest_bit(builder: Any, word: Any) -> Any:
 
 
 def _define_operator(symbol: Any, instruction: str) -> None:
-    type_callable(symbol)(lambda _: lambda left, right: left if isinstance(left, Vector) and left == right else None)
-    lower_builtin(symbol, Vector, Vector)(lambda _, builder, __, values: getattr(builder, instruction)(*values))
+    type_callable(symbol)(
+        lambda _: lambda left, right: left if isinstance(left, Vector) and left == right else None
+    )
+    lower_builtin(symbol, Vector, Vector)(
+        lambda _, builder, __, values: getattr(builder, instruction)(*values)
+    )
 
 
 _define_operator(operator.and_, "and_")

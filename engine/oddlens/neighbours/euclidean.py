@@ -16,7 +16,13 @@ from oddlens.arrays import Array, spans
 from oddlens.compiled import helper, inlined, kernel
 from oddlens.compiled.distances import distance
 from oddlens.compiled.shortlist import Shortlists, offer
-from oddlens.compiled.vectors import add_pair_products, aligned_zeros, lanes_at_least, load_16_ints, lowest_bit
+from oddlens.compiled.vectors import (
+    add_pair_products,
+    aligned_zeros,
+    lanes_at_least,
+    load_16_ints,
+    lowest_bit,
+)
 from oddlens.jobs import Job
 from oddlens.neighbours.points import Points
 from oddlens.neighbours.sketch import Sketch
@@ -102,7 +108,9 @@ class EuclideanScanner:
                 pending += [(first, middle, rows[below]), (middle, stop, rows[~below])]
         return homes, np.column_stack((leading.view(np.int32), codes.view(np.int32)))
 
-    def scan(self, rows: Array, forms: Array, homes: Array, own: Array, excluded: Array, lists: Shortlists) -> None:
+    def scan(
+        self, rows: Array, forms: Array, homes: Array, own: Array, excluded: Array, lists: Shortlists
+    ) -> None:
         cut = 2 * self._blocks.lows.shape[1]
         leading, pairs = forms[:, :cut].copy().view(float), forms[:, cut:].copy()
         codes = pairs.view(np.int16)
@@ -134,7 +142,10 @@ def _box_within(blocks: _Blocks, block: int, corners: Array, low: int, high: int
     """Whether the block's box comes within `reach` of the box between two rows of `corners`."""
     total = 0.0
     for axis in range(corners.shape[1]):
-        above, below = corners[low, axis] - blocks.highs[block, axis], blocks.lows[block, axis] - corners[high, axis]
+        above, below = (
+            corners[low, axis] - blocks.highs[block, axis],
+            blocks.lows[block, axis] - corners[high, axis],
+        )
         gap = max(above, below, 0.0)
         total += gap * gap
     return total <= (reach * (1 + BOX_SLACK)) ** 2
@@ -142,7 +153,14 @@ def _box_within(blocks: _Blocks, block: int, corners: Array, low: int, high: int
 
 @helper
 def _check_survivors(
-    blocks: _Blocks, rows: Array, queries: _Queries, query: int, strip: int, lanes: int, excluded: Array, lists: Shortlists
+    blocks: _Blocks,
+    rows: Array,
+    queries: _Queries,
+    query: int,
+    strip: int,
+    lanes: int,
+    excluded: Array,
+    lists: Shortlists,
 ) -> None:
     while lanes:
         row = blocks.members[strip * STRIP + lowest_bit(lanes)]
@@ -152,24 +170,44 @@ def _check_survivors(
             if exact <= lists.reach[query]:
                 offer(lists, query, row, exact)
                 reach = lists.reach[query] * blocks.scale + blocks.slack
-                queries.bars[query] = math.floor(max((queries.squares[query] - reach * reach) / 2, NEVER + 1.0))
+                queries.bars[query] = math.floor(
+                    max((queries.squares[query] - reach * reach) / 2, NEVER + 1.0)
+                )
 
 
 @helper
 def _scan_block(
-    blocks: _Blocks, rows: Array, queries: _Queries, block: int, active: Array, count: int, excluded: Array, lists: Shortlists
+    blocks: _Blocks,
+    rows: Array,
+    queries: _Queries,
+    block: int,
+    active: Array,
+    count: int,
+    excluded: Array,
+    lists: Shortlists,
 ) -> None:
     pairs, bars = queries.pairs, queries.bars
     active[count] = active[count + 1] = active[count + 2] = active[0]
     for strip in range(block * BLOCK // STRIP, min((block + 1) * BLOCK // STRIP, len(blocks.strips))):
         codes = blocks.strips[strip]
         for at in range(0, count, 4):  # Four queries share each load, and their sums fill the registers.
-            a, b, c, d = pairs[active[at]], pairs[active[at + 1]], pairs[active[at + 2]], pairs[active[at + 3]]
+            a, b, c, d = (
+                pairs[active[at]],
+                pairs[active[at + 1]],
+                pairs[active[at + 2]],
+                pairs[active[at + 3]],
+            )
             sum_a = sum_b = sum_c = sum_d = load_16_ints(codes, 0)
             for pair in range(pairs.shape[1]):
                 lanes = load_16_ints(codes, STRIP * (pair + 1))
-                sum_a, sum_b = add_pair_products(sum_a, lanes, a[pair]), add_pair_products(sum_b, lanes, b[pair])
-                sum_c, sum_d = add_pair_products(sum_c, lanes, c[pair]), add_pair_products(sum_d, lanes, d[pair])
+                sum_a, sum_b = (
+                    add_pair_products(sum_a, lanes, a[pair]),
+                    add_pair_products(sum_b, lanes, b[pair]),
+                )
+                sum_c, sum_d = (
+                    add_pair_products(sum_c, lanes, c[pair]),
+                    add_pair_products(sum_d, lanes, d[pair]),
+                )
             found = (
                 lanes_at_least(sum_a, bars[active[at]])
                 | lanes_at_least(sum_b, bars[active[at + 1]]) << 16
@@ -181,7 +219,9 @@ def _scan_block(
                 survivors = found >> 16 * which & 0xFFFF
                 found ^= survivors << 16 * which
                 if at + which < count:
-                    _check_survivors(blocks, rows, queries, active[at + which], strip, survivors, excluded, lists)
+                    _check_survivors(
+                        blocks, rows, queries, active[at + which], strip, survivors, excluded, lists
+                    )
 
 
 @kernel
@@ -206,13 +246,18 @@ def _scan(
     farthest, middle = np.inf, homes[len(homes) // 2]
     for step in range(2 * len(blocks.lows)):  # Outwards in block order, which is roughly nearest first.
         block = middle + (step // 2 if step % 2 == 0 else -(step + 1) // 2)
-        if not (0 <= block < len(blocks.lows) and _box_within(blocks, block, box, np.int64(0), np.int64(1), farthest)):
+        if not (
+            0 <= block < len(blocks.lows)
+            and _box_within(blocks, block, box, np.int64(0), np.int64(1), farthest)
+        ):
             continue
         count, farthest = np.int64(0), 0.0
         for query in range(len(homes)):
             reach = lists.reach[query] + margin
             farthest = max(farthest, reach)
             active[count] = query
-            count += (homes[query] != block) & _box_within(blocks, block, queries.leading, query, query, reach)
+            count += (homes[query] != block) & _box_within(
+                blocks, block, queries.leading, query, query, reach
+            )
         if count:
             _scan_block(blocks, rows, queries, block, active, count, excluded, lists)

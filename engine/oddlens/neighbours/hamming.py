@@ -40,7 +40,10 @@ LOW_LEVELS = 4
 
 # For each byte, the word offsets of the planes of its set bits.
 _BYTE_PLANES = np.array(
-    [np.argsort([-(byte >> bit & 1) for bit in range(8)], kind="stable") * WORDS_PER_PLANE for byte in range(256)],
+    [
+        np.argsort([-(byte >> bit & 1) for bit in range(8)], kind="stable") * WORDS_PER_PLANE
+        for byte in range(256)
+    ],
     np.uint32,
 )
 
@@ -83,13 +86,27 @@ class HammingScanner:
             return self._homes, self._rows
         return nearest_centres(queries.rows, self._blocks.centres, job)[0], queries.rows
 
-    def scan(self, queries: Array, _: Array, homes: Array, own: Array, excluded: Array, lists: Shortlists) -> None:
+    def scan(
+        self, queries: Array, _: Array, homes: Array, own: Array, excluded: Array, lists: Shortlists
+    ) -> None:
         centres = self._blocks.centres
         # Near clusters first, so that the reach shrinks early.
         visits = np.argsort(np.bitwise_count(centres ^ centres[homes[len(homes) // 2]]).sum(axis=1))
         scratch = np.empty(self._blocks.planes[0].size, np.uint64)
         chosen = np.empty(64 * queries.shape[1] + 32, np.uint32)
-        _scan(self._blocks, self._rows, queries, homes, own, excluded, visits, lists, chosen, scratch, _BYTE_PLANES)
+        _scan(
+            self._blocks,
+            self._rows,
+            queries,
+            homes,
+            own,
+            excluded,
+            visits,
+            lists,
+            chosen,
+            scratch,
+            _BYTE_PLANES,
+        )
 
 
 @kernel
@@ -123,8 +140,12 @@ def _add(total: Any, left: Any, right: Any) -> tuple[Any, Any]:
 
 @inlined
 def _add_four(planes: Array, chosen: Array, at: int, ones: Any, twos: Any) -> tuple[Any, Any, Any]:
-    ones, first = _add(ones, load_256_bits(planes, _item(chosen, at)), load_256_bits(planes, _item(chosen, at + 1)))
-    ones, second = _add(ones, load_256_bits(planes, _item(chosen, at + 2)), load_256_bits(planes, _item(chosen, at + 3)))
+    ones, first = _add(
+        ones, load_256_bits(planes, _item(chosen, at)), load_256_bits(planes, _item(chosen, at + 1))
+    )
+    ones, second = _add(
+        ones, load_256_bits(planes, _item(chosen, at + 2)), load_256_bits(planes, _item(chosen, at + 3))
+    )
     twos, carry = _add(twos, first, second)
     return ones, twos, carry
 
@@ -141,7 +162,9 @@ def _at_least(so_far: Any, plane: Any, needed: int, level: int) -> Any:
 
 
 @inlined
-def _rows_reaching(planes: Array, chosen: Array, count: int, counter: int, largest: int, needed: int, upper: Array) -> Any:
+def _rows_reaching(
+    planes: Array, chosen: Array, count: int, counter: int, largest: int, needed: int, upper: Array
+) -> Any:
     """A bit for each row of the block whose counter, plus the chosen planes, is at least `needed`."""
     ones, twos = load_256_bits(planes, counter), load_256_bits(planes, counter + 4)
     fours, eights = load_256_bits(planes, counter + 8), load_256_bits(planes, counter + 12)
@@ -172,16 +195,26 @@ def _rows_reaching(planes: Array, chosen: Array, count: int, counter: int, large
 
 
 @inlined
-def _choose_planes(queries: Array, query: int, centres: Array, cluster: int, table: Array, chosen: Array) -> None:
+def _choose_planes(
+    queries: Array, query: int, centres: Array, cluster: int, table: Array, chosen: Array
+) -> None:
     """List the planes where the query differs from the centre, padded with the empty plane."""
     count, words = 0, queries.shape[1]
     for word in range(words):
         differing = np.int64(queries[query, word] ^ centres[cluster, word])
         for shift in range(0, 64, 8):
             byte = differing >> shift & 255
-            store(chosen, count, add_to_lanes(load_8_ints(table, 8 * byte), (64 * word + shift) * WORDS_PER_PLANE))
+            store(
+                chosen,
+                count,
+                add_to_lanes(load_8_ints(table, 8 * byte), (64 * word + shift) * WORDS_PER_PLANE),
+            )
             count += popcount(byte)
-    store(chosen, count, add_to_lanes(load_8_ints(table, 0) ^ load_8_ints(table, 0), 64 * words * WORDS_PER_PLANE))
+    store(
+        chosen,
+        count,
+        add_to_lanes(load_8_ints(table, 0) ^ load_8_ints(table, 0), 64 * words * WORDS_PER_PLANE),
+    )
 
 
 @kernel
@@ -217,7 +250,9 @@ def _scan(
                     listed = True
                 needed = max(0, (largest + weight - reach) >> 1)
                 counter = (bits + 1) * WORDS_PER_PLANE
-                found = _rows_reaching(blocks.planes[block], chosen, weight, counter, largest, needed, scratch)
+                found = _rows_reaching(
+                    blocks.planes[block], chosen, weight, counter, largest, needed, scratch
+                )
                 if not any_bit(found):
                     continue
                 store(scratch, 0, found)

@@ -72,6 +72,8 @@ def _in_query_order(found: list[tuple[Array, Array, Array]], order: Array, parts
     indices, distances = np.empty(offsets[-1], np.int32), np.empty(offsets[-1])
     for part in reversed(parts):
         counts, chunk_indices, chunk_distances = found.pop()
-        entries = np.repeat(offsets[order[part] + 1] - np.cumsum(counts), counts) + np.arange(len(chunk_indices))
+        entries = np.repeat(offsets[order[part] + 1] - np.cumsum(counts), counts) + np.arange(
+            len(chunk_indices)
+        )
         indices[entries], distances[entries] = chunk_indices, chunk_distances
     return Neighbours(offsets, indices, distances)

@@ -52,7 +52,11 @@ class Sketch:
     @property
     def width(self) -> int:
         """Coordinates per code, padded to pairs."""
-        used = self.directions.shape[1] + 1 if self.directions is not None and self.projects else len(self.centre)
+        used = (
+            self.directions.shape[1] + 1
+            if self.directions is not None and self.projects
+            else len(self.centre)
+        )
         return used + used % 2
 
     @property

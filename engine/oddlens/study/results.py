@@ -48,7 +48,6 @@ class Study:
     """Whether the study held out test samples itself, because the data has none."""
     classifier: str
     features: str
-    notices: tuple[str, ...] = ()
 
     @property
     def baseline(self) -> int:

@@ -59,14 +59,22 @@ def judge(study: Study, key: str, name: str, default_key: str) -> Verdict:
     model = f"{study.classifier} accuracy on {study.features} features"
 
     if helps.any():
-        outcome, sentence = Outcome.HELPS, f"Removal by {name} helps: without {top}, {model} moves by {change}."
+        outcome, sentence = (
+            Outcome.HELPS,
+            f"Removal by {name} helps: without {top}, {model} moves by {change}.",
+        )
         if study.own_split:
             share = study.removals[at] / study.train_count
-            sentence += f" That is the top {share:.2%}, or {round(share * _whole_count(study)):,} of the whole set."
+            sentence += (
+                f" That is the top {share:.2%}, or {round(share * _whole_count(study)):,} of the whole set."
+            )
         if worsens[at:].any():
             sentence += f" Removing {study.removals[at + np.argmax(worsens[at:])]:,} hurts."
     elif hurts:
-        outcome, sentence = Outcome.HURTS, f"Removal by {name} hurts: without {top}, {model} moves by {change}."
+        outcome, sentence = (
+            Outcome.HURTS,
+            f"Removal by {name} hurts: without {top}, {model} moves by {change}.",
+        )
         sentence += " No number tried helps."
     elif improves[at]:
         doubt = "it comes at the cost of a class" if beats_random[at] else "random removal can do as well"
@@ -81,7 +89,9 @@ def judge(study: Study, key: str, name: str, default_key: str) -> Verdict:
         sentence = f"{finding}: at best, without {top}, {model} moves by {change}."
 
     best_removed = int(study.removals[best]) if curve.correct[best] > study.baseline else 0
-    return Verdict(outcome, best_removed, int(study.removals[at]), effect, (low, high), float(p_values[at]), sentence)
+    return Verdict(
+        outcome, best_removed, int(study.removals[at]), effect, (low, high), float(p_values[at]), sentence
+    )
 
 
 def _whole_count(study: Study) -> int:
@@ -99,7 +109,9 @@ def _mcnemar(gains: Array, losses: Array, tries: int) -> Array:
 def _spares_classes(study: Study, curve: Curve, tries: int) -> Array:
     """At each N: balanced accuracy has not fallen, and the gain stands without any abandoned class."""
     recall_change = (curve.class_correct - study.class_baseline) / np.maximum(study.class_tested, 1)
-    fair = (curve.fair_gains > curve.losses) & (_mcnemar(curve.fair_gains, curve.losses, tries) < SIGNIFICANCE)
+    fair = (curve.fair_gains > curve.losses) & (
+        _mcnemar(curve.fair_gains, curve.losses, tries) < SIGNIFICANCE
+    )
     return np.asarray(fair & (recall_change.sum(axis=1) >= -1e-12))
 
 

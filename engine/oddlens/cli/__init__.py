@@ -1,0 +1,17 @@
+"""The `oddlens` command."""
+
+import sys
+
+from oddlens.cli.commands import app
+from oddlens.cli.output import say_error
+from oddlens.errors import InputError
+
+UNUSABLE_INPUT = 2
+
+
+def main() -> None:
+    try:
+        app(prog_name="oddlens")
+    except InputError as error:
+        say_error(str(error))
+        sys.exit(UNUSABLE_INPUT)

@@ -1,0 +1,103 @@
+"""What each command does. The engine is imported late, so that --help is instant."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from oddlens.cli import output
+from oddlens.cli.options import Request, with_request
+from oddlens.errors import InputError
+from oddlens.settings import Settings
+
+if TYPE_CHECKING:
+    from oddlens.analysis import Analysis
+    from oddlens.tabulate import Sheet
+
+app = typer.Typer(
+    help="Find the samples that do not belong in a data set, and measure whether removing them helps.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.command()
+@with_request
+def score(request: Request) -> None:
+    """Rank the samples of each class from most to least unusual."""
+    from oddlens.tabulate import scores_table
+
+    analysis = _analyse(request, study=False)
+    _write(request, analysis, scores_table(analysis))
+    output.show_top(analysis)
+
+
+@app.command()
+@with_request
+def study(
+    request: Request,
+    removals: Annotated[
+        str | None, typer.Option(help="auto, paper, or the values of N.", metavar="N,N")
+    ] = None,
+) -> None:
+    """Measure whether removing the top N of each ranking helps a classifier."""
+    from oddlens.tabulate import study_table
+
+    analysis = _analyse(request, study=True, **({} if removals is None else {"removals": removals}))
+    _write(request, analysis, study_table(analysis))
+    output.show_verdicts(analysis)
+
+
+@app.command()
+def detectors() -> None:
+    """List the detectors: one line each, the key first."""
+    from oddlens.detectors import registry
+
+    width = max(map(len, registry()))
+    for key, detector in registry().items():
+        print(f"{key:{width}}  {detector.name}: {detector.explanation}")
+
+
+def _analyse(request: Request, *, study: bool, **changes: Any) -> "Analysis":
+    from oddlens.data import ReadOptions
+    from oddlens.detectors import resolve
+    from oddlens.files import refuse_source
+    from oddlens.pipeline import analyse, open_any
+
+    # Mistakes in the options should not cost a long wait.
+    changes |= request.fields_of(Settings)
+    resolve(Settings(**changes).detectors)
+    _check_outputs(request)
+    with output.progress_bar("Reading") as job:
+        opened = open_any(request.data, ReadOptions(**request.fields_of(ReadOptions)), job)
+    for path in filter(None, (request.csv, request.save)):
+        refuse_source(path, opened.dataset)
+    output.show_data(opened.dataset)
+    parameters = {**opened.settings.parameters, **request.parameters()}
+    with output.progress_bar("Analysing") as job:
+        analysis = analyse(opened, study=study, job=job, parameters=parameters, **changes)
+    if analysis.study or not study:
+        output.show_notices(analysis.notices)
+    return analysis
+
+
+def _check_outputs(request: Request) -> None:
+    for path in filter(None, (request.csv, request.save)):
+        if not path.parent.is_dir() or path.is_dir():
+            cause = "it is a folder" if path.is_dir() else f"the folder {path.parent} does not exist"
+            raise InputError(f"Cannot write {path}: {cause}.")
+    if request.csv and request.csv.resolve() in map(Path.resolve, filter(None, (request.data, request.save))):
+        raise InputError(f"--csv would overwrite {request.csv}. Choose another file.")
+
+
+def _write(request: Request, analysis: "Analysis", sheet: "Sheet") -> None:
+    from oddlens.session import save_session
+    from oddlens.tabulate import write_csv
+
+    if request.save:
+        with output.progress_bar("Saving the session") as job:
+            save_session(analysis, request.save, job)
+    if request.csv:
+        with output.progress_bar("Writing the table") as job:
+            write_csv(sheet, request.csv, job)

@@ -1,0 +1,28 @@
+"""From scores to an order."""
+
+import numpy as np
+
+from oddlens.arrays import Array, positions_by_value
+
+
+def rank(scores: Array, labels: Array, merge: str, top: int | None = None) -> Array:
+    """Positions by falling score, equal scores by position, without those that have none.
+
+    With `top`, only that many, which spares sorting the rest.
+    """
+    keys = -(standardised(scores, labels) if merge == "standardised" else scores)
+    candidates = np.flatnonzero(~np.isnan(keys))
+    if top is not None and top < len(candidates):
+        candidates = np.flatnonzero(keys <= np.partition(keys, top)[top])
+    return candidates[np.argsort(keys[candidates], kind="stable")][:top]
+
+
+def standardised(scores: Array, labels: Array) -> Array:
+    """Each score in standard deviations from its class's mean; 0 in a class without spread."""
+    result = np.full(len(scores), np.nan)
+    scored = np.flatnonzero(~np.isnan(scores))
+    for members in positions_by_value(labels[scored]).values():
+        values = scores[scored[members]]
+        has_spread = values.max() > values.min()
+        result[scored[members]] = (values - values.mean()) / values.std() if has_spread else 0
+    return result

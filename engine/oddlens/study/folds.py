@@ -1,0 +1,68 @@
+"""Which samples train and which test, and which of them count as one case."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddlens.arrays import Array
+from oddlens.data.dataset import UNLABELLED, Dataset
+from oddlens.errors import InputError
+from oddlens.neighbours.copies import copy_numbers
+from oddlens.neighbours.points import Points
+
+FOLDS = 4
+"""One fold of four is the 25% test split."""
+FEWEST_CASES_FOR_ONE_SPLIT = 4000
+
+
+class StudyImpossible(InputError):
+    """The data allows scores, but no study."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    train: Array
+    """Labelled sample numbers, ascending."""
+    test: Array
+    cases: Array
+    """Per test sample, a number that its copies and its group share."""
+
+
+def make_folds(dataset: Dataset, points: Points, seed: int) -> list[Fold]:
+    labelled = np.flatnonzero(dataset.labels != UNLABELLED)
+    train, test = np.split(labelled, [np.searchsorted(labelled, dataset.train_count)])
+    if np.count_nonzero(np.bincount(dataset.labels[train])) < 2:
+        raise StudyImpossible(
+            "There is no removal study, because a classifier needs at least two labelled classes."
+        )
+    if len(test):
+        return [Fold(train, test, _cases(dataset, points, test))]
+
+    cases = _cases(dataset, points, train)
+    count = int(cases.max()) + 1
+    if count < FOLDS:
+        raise StudyImpossible(
+            f"There is no removal study, because it needs {FOLDS} different samples or groups."
+        )
+    label_of_case = np.empty(count, np.int32)
+    label_of_case[cases] = dataset.labels[train]
+    # Dealt out in turn, class by class, so that every fold has its share of each class.
+    dealt = np.lexsort((np.random.default_rng(seed).random(count), label_of_case))
+    fold_of_sample = (np.argsort(dealt) % FOLDS)[cases]
+    held_out = [fold_of_sample == fold for fold in range(FOLDS if count < FEWEST_CASES_FOR_ONE_SPLIT else 1)]
+    return [Fold(train[~held], train[held], cases[held]) for held in held_out]
+
+
+def _cases(dataset: Dataset, points: Points, samples: Array) -> Array:
+    """Number from 0 the sets of samples that copies and groups chain together."""
+    copies = copy_numbers(points[samples])
+    if dataset.groups is None:
+        return copies
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    groups = np.unique(dataset.groups[samples], return_inverse=True)[1] + copies.max() + 1
+    links = coo_array((np.ones(len(samples), bool), (copies, groups)), shape=(groups.max() + 1,) * 2)
+    return np.asarray(connected_components(links, directed=False)[1][copies])

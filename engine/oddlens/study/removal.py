@@ -1,0 +1,136 @@
+"""Measure a classifier after removing the top N of each ranking, and N at random."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddlens.arrays import Array
+from oddlens.data.dataset import Dataset
+from oddlens.jobs import Job
+from oddlens.neighbours.points import Points
+from oddlens.study.folds import Fold, StudyImpossible
+from oddlens.study.nearest import NearestNeighbour
+from oddlens.study.results import Curve, Study
+
+RANDOM_DRAWS = 20
+PAPER_REMOVALS = (*(2**power for power in range(2, 10)), *range(600, 6001, 600))
+LARGEST_DEFAULT_SHARE = 0.05
+
+
+def choose_removals(wanted: str | Sequence[int], train_count: int) -> tuple[Array, tuple[str, ...]]:
+    """The values of N, and a notice if some had to go."""
+    if wanted == "auto":
+        # The shape of the paper's: eight that grow by a factor, then ten even steps.
+        top = max(1, int(train_count * LARGEST_DEFAULT_SHARE))
+        shape = np.rint(
+            np.r_[np.geomspace(max(1, top / 1500), top / 10, 9)[:-1], np.linspace(top / 10, top, 10)]
+        )
+        steps = np.arange(len(shape))
+        increasing = np.maximum.accumulate(np.maximum(shape - steps, 1)) + steps
+        return np.unique(np.minimum(increasing, top)).astype(np.int64), ()
+    values = PAPER_REMOVALS if wanted == "paper" else wanted
+    possible = np.array([count for count in values if int(count) < train_count], np.int64)
+    if not len(possible):
+        raise StudyImpossible(
+            f"There is no removal study, because every N would remove all {train_count:,} training samples."
+        )
+    left_out = f"The study stops at N = {possible[-1]:,}, because it trains on only {train_count:,} samples."
+    return possible, (left_out,) * (len(possible) < len(values))
+
+
+@dataclass(frozen=True, eq=False)
+class FoldResult:
+    curves: dict[str, Curve]
+    random_correct: Array
+    class_baseline: Array
+
+
+def measure_fold(
+    dataset: Dataset,
+    points: Points,
+    fold: Fold,
+    orders: Mapping[str, Array],
+    removals: Array,
+    rng: np.random.Generator,
+    job: Job,
+) -> FoldResult:
+    """`orders` hold positions in `fold.train`, most unusual first, at least as many as the largest N."""
+    labels, truth = dataset.labels[fold.train], dataset.labels[fold.test]
+    with job.part(0.75, "Classifying the test samples") as step:
+        classifier = NearestNeighbour(points[fold.train], labels, points[fold.test], step)
+    marker = _Marker(labels, truth, classifier.baseline, fold.cases, len(dataset.classes))
+    draws = [rng.choice(len(labels), removals[-1], replace=False) for _ in range(RANDOM_DRAWS)]
+    with job.part(0.25, "Measuring removal") as measuring:
+
+        def measure(order: Array) -> Curve:
+            with measuring.part(1 / (len(orders) + len(draws))) as step:
+                return marker.curve(order, removals, classifier.without(order, removals, step))
+
+        curves = measuring.map(measure, [*orders.values(), *draws], counted=False)
+    random_correct = np.array([curve.correct for curve in curves[len(orders) :]])
+    return FoldResult(dict(zip(orders, curves, strict=False)), random_correct, marker.class_baseline)
+
+
+def pool(
+    dataset: Dataset, folds: Sequence[Fold], results: Sequence[FoldResult], removals: Array, features: str
+) -> Study:
+    """Add up the folds, each of which tested other samples."""
+
+    def per_class(parts: list[Array]) -> Array:
+        return np.bincount(dataset.labels[np.concatenate(parts)], minlength=len(dataset.classes))
+
+    def summed(curves: list[Curve]) -> Curve:
+        return Curve(
+            **{name: np.sum([vars(curve)[name] for curve in curves], axis=0) for name in vars(curves[0])}
+        )
+
+    return Study(
+        removals=removals,
+        curves={key: summed([result.curves[key] for result in results]) for key in results[0].curves},
+        random_correct=np.sum([result.random_correct for result in results], axis=0),
+        class_baseline=np.sum([result.class_baseline for result in results], axis=0),
+        class_tested=per_class([fold.test for fold in folds]),
+        class_trained=per_class([fold.train for fold in folds]),
+        cases=sum(np.count_nonzero(np.bincount(fold.cases)) for fold in folds),
+        folds=len(folds),
+        own_split=bool(folds[0].test[0] < dataset.train_count),
+        classifier=NearestNeighbour.name,
+        features=features,
+    )
+
+
+class _Marker:
+    """Compares predictions with the truth, and with the predictions made before any removal."""
+
+    def __init__(self, labels: Array, truth: Array, baseline: Array, cases: Array, class_count: int) -> None:
+        self._labels, self._truth, self._baseline, self._cases = labels, truth, baseline, cases
+        self._class_count = class_count
+        self._trained, self._tested = self._count(labels), self._count(truth)
+        self.class_baseline = self._count(truth[baseline == truth])
+
+    def _count(self, labels: Array) -> Array:
+        return np.bincount(labels, minlength=self._class_count)
+
+    def curve(self, order: Array, removals: Array, predictions: Iterable[Array]) -> Curve:
+        class_removed = np.array([self._count(self._labels[order[:count]]) for count in removals])
+        overall_share = removals[-1] / len(self._labels)
+        targeted = class_removed[-1] > self._trained * max(0.5, 2 * overall_share)
+        points = [self._point(predicted, targeted) for predicted in predictions]
+        class_correct, gains, losses, fair_gains = map(np.array, zip(*points, strict=True))
+        return Curve(class_correct, class_removed, gains, losses, fair_gains)
+
+    def _point(self, predicted: Array, targeted: Array) -> tuple[Array, int, int, int]:
+        changed = np.flatnonzero(predicted != self._baseline)
+        truth, before = self._truth[changed], self._baseline[changed]
+        gained, lost = predicted[changed] == truth, before == truth
+        class_correct = self.class_baseline + self._count(truth[gained]) - self._count(truth[lost])
+        # A class that the ranking mostly removes, and that the classifier then mostly misses, is given up.
+        given_up = targeted & (2 * class_correct <= self._tested)
+        case = np.unique(self._cases[changed], return_inverse=True)[1]
+        net, fair = (
+            np.bincount(case, won.astype(int) - lost) for won in (gained, gained & ~given_up[before])
+        )
+        return class_correct, int(np.sum(net > 0)), int(np.sum(net < 0)), int(np.sum(fair > 0))
