@@ -74,7 +74,7 @@ def _analyse(request: Request, *, study: bool, **changes: Any) -> "Analysis":
     for path in filter(None, (request.csv, request.save)):
         refuse_source(path, opened.dataset)
     output.show_data(opened.dataset)
-    parameters = {**opened.settings.parameters, **request.parameters()}
+    parameters = {**opened.settings.parameters, **request.parsed_assignments()}
     with output.progress_bar("Analysing") as job:
         analysis = analyse(opened, study=study, job=job, parameters=parameters, **changes)
     if analysis.study or not study:

@@ -55,7 +55,7 @@ class Request:
         given = {field.name: getattr(self, field.name, None) for field in fields(target)}
         return {name: tuple(v) if isinstance(v, list) else v for name, v in given.items() if v is not None}
 
-    def parameters(self) -> dict[str, float]:
+    def parsed_assignments(self) -> dict[str, float]:
         values = {}
         for assignment in self.assignments or ():
             name, _, value = assignment.partition("=")
