@@ -1,0 +1,1 @@
+"""The Oddlens window. It shows what the engine finds, and computes nothing itself."""

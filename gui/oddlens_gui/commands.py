@@ -1,0 +1,165 @@
+"""What the user can ask for: each command, its menu entry and shortcut, and the questions before it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QMessageBox
+
+from oddlens_gui.dialogs import prompts
+from oddlens_gui.document import Document, Origin
+from oddlens_gui.exports import Exports
+from oddlens_gui.recent import RecentFiles
+from oddlens_gui.widgets.basics import without_mnemonics
+from oddlens_resources import SAMPLE
+
+if TYPE_CHECKING:
+    from oddlens.data import ChoiceNeeded
+
+Key = QKeySequence.StandardKey
+Answer = QMessageBox.StandardButton
+
+
+class Commands(QObject):
+    def __init__(self, window: QMainWindow, document: Document, recent: RecentFiles) -> None:
+        super().__init__(window)
+        self._window, self._document, self._recent = window, document, recent
+        self._conditions: dict[QAction, Callable[[], object]] = {}
+        self.exports = Exports(document, self.ask_destination)
+
+        def scores() -> object:
+            return document.analysis and document.analysis.scores
+
+        def study() -> object:
+            return document.analysis and document.analysis.study
+
+        file = window.menuBar().addMenu("&File")
+        self.open_file = self.add(file, "&Open file…", partial(self._browse, self.open, False), Key.Open)
+        self.open_folder = self.add(
+            file, "Open &folder…", partial(self._browse, self.open, True), "Ctrl+Shift+O"
+        )
+        self.recent_menu = file.addMenu("Open &recent")
+        self.try_sample = self.add(file, "&Try the sample", partial(self.open, SAMPLE))
+        self.test_menu = file.addMenu("A&dd a test set")
+        for text, folder in (("From a file…", False), ("From a folder…", True)):
+            self.add(
+                self.test_menu,
+                text,
+                partial(self._browse, self.add_test, folder),
+                when=lambda: document.origin,
+            )
+        file.addSeparator()
+        self.save = self.add(file, "&Save session", self._save, Key.Save, lambda: document.analysis)
+        self.add(file, "Save session &as…", self._save_as, "Ctrl+Shift+S", lambda: document.analysis)
+        self.export_menu = file.addMenu("&Export")
+        self.export_scores = self.add(self.export_menu, "&Scores as CSV…", self.exports.scores, when=scores)
+        self.export_study = self.add(self.export_menu, "S&tudy as CSV…", self.exports.study, when=study)
+        self.export_shares = self.add(
+            self.export_menu, "&Class shares as CSV…", self.exports.shares, when=scores
+        )
+        file.addSeparator()
+        file.addAction("&Quit", QKeySequence("Ctrl+Q"), window.close)
+
+        menu = window.menuBar().addMenu("&Analysis")
+        self.analyse = self.add(menu, "&Analyse", document.analyse, "Ctrl+R", lambda: document.analysis)
+        self.settings = self.add(menu, "&Settings…", self._edit_settings, "Ctrl+,", lambda: document.analysis)
+        self.cancel = menu.addAction("&Cancel", QKeySequence("Esc"), document.work.cancel)
+        self.view_menu = window.menuBar().addMenu("&View")
+
+        document.changed.connect(self._enable)
+        document.work.busy_changed.connect(self._enable)
+        document.choice_needed.connect(self._ask_choice)
+        recent.changed.connect(self._list_recent)
+        self._list_recent()
+        self._enable()
+
+    def add(
+        self,
+        menu: QMenu,
+        text: str,
+        command: Callable[[], object],
+        shortcut: Key | str = "",
+        when: Callable[[], object] = lambda: True,
+    ) -> QAction:
+        """A menu entry that is enabled while `when` holds and no task is running."""
+        action = menu.addAction(text)
+        action.setShortcut(QKeySequence(shortcut))
+        action.triggered.connect(lambda: command())
+        self._conditions[action] = when
+        return action
+
+    def open(self, path: Path) -> None:
+        if not self._document.work.busy:
+            self.after_saving(partial(self._document.open, path))
+
+    def add_test(self, path: Path) -> None:
+        if (origin := self._document.origin) is not None:
+            self.after_saving(partial(self._document.open, origin.path, **{**origin.options, "test": path}))
+
+    def after_saving(self, proceed: Callable[[], object]) -> None:
+        """Go on once unsaved results are safely on disk, or the user has given them up."""
+        answer = prompts.ask_to_save(self._window) if self._document.unsaved else Answer.Discard
+        if answer == Answer.Save:
+            self._save(proceed)
+        elif answer == Answer.Discard:
+            proceed()
+
+    def ask_destination(self, title: str, ending: str) -> Path | None:
+        """Ask where to write a file, and suggest the data set's name followed by `ending`."""
+        assert self._document.analysis is not None
+        name = re.sub(r"[^\w-]+", "-", Path(self._document.analysis.dataset.name).stem)
+        return prompts.ask_destination(self._window, title, self._recent.folder / f"{name}-{ending}")
+
+    def _browse(self, use: Callable[[Path], None], folder: bool) -> None:
+        start = str(self._recent.folder)
+        if folder:
+            chosen = QFileDialog.getExistingDirectory(self._window, "Open a folder", start)
+        else:
+            chosen, _ = QFileDialog.getOpenFileName(self._window, "Open a file", start)
+        if chosen:
+            use(Path(chosen))
+
+    def _save(self, then: Callable[[], object] | None = None) -> None:
+        if self._document.session_path is None:
+            self._save_as(then)
+        else:
+            self._document.save(self._document.session_path, then)
+
+    def _save_as(self, then: Callable[[], object] | None = None) -> None:
+        if path := self.ask_destination("Save session", "session.h5"):
+            self._document.save(path, then)
+
+    def _edit_settings(self) -> None:
+        from oddlens_gui.dialogs.settings import SettingsDialog
+
+        assert self._document.analysis is not None
+        dialog = SettingsDialog(self._window, self._document.settings, self._document.analysis.dataset)
+        if dialog.exec():
+            self._document.choose_settings(dialog.settings())
+            self._document.analyse()
+        dialog.deleteLater()
+
+    def _ask_choice(self, origin: Origin, needed: ChoiceNeeded) -> None:
+        if (choice := prompts.ask_choice(self._window, needed.question, needed.choices)) is not None:
+            self._document.open(origin.path, **{**origin.options, needed.option: choice})
+
+    def _list_recent(self) -> None:
+        self.recent_menu.clear()
+        for path in self._recent.paths:
+            self.recent_menu.addAction(without_mnemonics(str(path)), partial(self.open, path))
+        self.recent_menu.addSeparator()
+        self.recent_menu.addAction("Clear this list", self._recent.clear)
+        self._enable()
+
+    def _enable(self) -> None:
+        busy = self._document.work.busy
+        for action, when in self._conditions.items():
+            action.setEnabled(not busy and bool(when()))
+        self.recent_menu.setEnabled(not busy and bool(self._recent.paths))
+        self.cancel.setEnabled(busy)

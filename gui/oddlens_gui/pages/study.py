@@ -1,0 +1,173 @@
+"""Whether removing unusual samples helps: the verdict first, then the evidence."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QComboBox, QTabWidget, QWidget
+
+from oddlens.analysis import Analysis
+from oddlens.detectors import ranking_name
+from oddlens.study.verdict import Outcome
+from oddlens.tabulate import Sheet, class_shares_table
+from oddlens_gui.commands import Commands
+from oddlens_gui.document import Document
+from oddlens_gui.pages.page import MARGIN, Page
+from oddlens_gui.pages.study_sheets import CLASS_STYLES, VERDICT_STYLES, class_sheet, styled, verdict_sheet
+from oddlens_gui.tasks import Lane
+from oddlens_gui.widgets.basics import button, card, column, flexible, label, row
+from oddlens_gui.widgets.pictures import snapshot
+from oddlens_gui.widgets.table import Table
+
+HEADLINES = {
+    Outcome.HELPS: "Removing the odd ones helps",
+    Outcome.HURTS: "Removing the odd ones hurts",
+    Outcome.NO_EFFECT: "Removing the odd ones has no measurable effect",
+    Outcome.TOO_FEW: "Too few samples to tell",
+}
+
+
+class StudyPage(Page):
+    def __init__(self, document: Document, commands: Commands) -> None:
+        # pyqtgraph is slow to import, and no other page needs it.
+        from oddlens_gui.widgets.accuracy_plot import AccuracyPlot
+
+        super().__init__(document, commands)
+        self._lane = Lane(self)
+        self._shown: tuple[Analysis, str] | None = None
+        self._outcome, self.sentence = label(kind="title"), label(wrap=True)
+        self._method = label(kind="muted", wrap=True)
+        self.plot = AccuracyPlot()
+        self.unit = QComboBox()
+        self.unit.setAccessibleName("Unit")
+        self.unit.addItems(["Per cent", "Counts"])
+        self.unit.currentIndexChanged.connect(self._plot)
+        self.verdicts, self.classes, self.shares = Table("Verdicts"), Table("Classes"), Table("Class shares")
+        self.verdicts.clicked.connect(self._choose)
+        self.verdicts.activated.connect(self._choose)
+        self._about_classes, self._about_shares = (
+            label(kind="muted", wrap=True),
+            label(kind="muted", wrap=True),
+        )
+
+        def shown() -> bool:
+            return self._shown is not None and self._shown[0] is document.analysis
+
+        self._saves = [
+            commands.add(commands.export_menu, text, command, when=shown)
+            for text, command in (
+                ("Study &plot as an image…", lambda: commands.exports.image("study", snapshot(self.plot))),
+                ("&Verdicts as CSV…", partial(commands.exports.table, "verdicts", verdict_sheet)),
+                ("&Recall per class as CSV…", self._save_classes),
+            )
+        ]
+        save_plot, save_verdicts, save_classes = self._saves
+        hint = label(
+            "Point at the plot, or use the arrow keys, to read its values. Higher is better.", "muted"
+        )
+        about_verdicts = label(
+            "Each ranking at the number that its verdict rests on. Choose one to read more.", "muted"
+        )
+        self.tabs = QTabWidget()
+        for title, body, bar in (
+            (
+                "Accuracy",
+                self.plot,
+                (
+                    hint,
+                    self.unit,
+                    button(save_plot, "Save image…"),
+                    button(commands.export_study, "Save CSV…"),
+                ),
+            ),
+            ("All verdicts", self.verdicts, (about_verdicts, button(save_verdicts, "Save CSV…"))),
+            ("Effect on each class", self.classes, (self._about_classes, button(save_classes, "Save CSV…"))),
+            ("Class shares", self.shares, (self._about_shares, button(commands.export_shares, "Save CSV…"))),
+        ):
+            tab = QWidget()
+            tab.setLayout(column(row(flexible(bar[0]), *bar[1:]), body, margin=10))
+            self.tabs.addTab(tab, title)
+        verdict = card(column(self._outcome, self.sentence, self._method, margin=12, spacing=4))
+        layout = column(verdict, self.tabs, margin=MARGIN, spacing=4)
+        layout.setStretch(1, 1)
+        self.content.setLayout(layout)
+
+    def present(self, analysis: Analysis) -> tuple[str, str] | None:
+        if (study := analysis.study) is None:
+            self._shown = None
+            return self._excuse(analysis)
+        key = (
+            self.document.ranking_key
+            if self.document.ranking_key in study.curves
+            else next(iter(study.curves))
+        )
+        if self._shown == (analysis, key):
+            return None
+        if self._shown is None or self._shown[0] is not analysis:
+            self.verdicts.show_columns(styled(verdict_sheet(analysis), VERDICT_STYLES), text_columns=2)
+            self.shares.show_cells([], 0, lambda *_: "")
+            failed = partial(self.document.failed.emit, "Could not count the classes' shares")
+            self._lane.start(lambda _: class_shares_table(analysis), self._show_shares, failed)
+        self._shown = (analysis, key)
+        verdict = analysis.verdicts[key]
+        self._outcome.setText(HEADLINES[verdict.outcome])
+        self.sentence.setText(verdict.sentence)
+        self._method.setText(study.method)
+        self.verdicts.selectRow(list(study.curves).index(key))
+        sheet = class_sheet(analysis, key)
+        self._about_classes.setText(
+            f"{sheet.title}. Recall is the share of a class's test samples answered right."
+        )
+        self.classes.show_columns(styled(sheet, CLASS_STYLES))
+        self._plot()
+        for action in self._saves:
+            action.setEnabled(not self.document.work.busy)
+        return None
+
+    def can_analyse(self) -> bool:
+        analysis = self.document.analysis
+        return super().can_analyse() and analysis is not None and len(analysis.dataset.classes) > 1
+
+    def _excuse(self, analysis: Analysis) -> tuple[str, str]:
+        if len(analysis.dataset.classes) < 2:
+            return (
+                "The study needs classes",
+                "It tests a classifier, so open data with labels of two or more classes.",
+            )
+        if self.document.analysing:
+            return "The study is on its way…", "It follows the rankings. Meanwhile, look at the Samples page."
+        question = (
+            "Analyse the data to learn whether a classifier does better without the most unusual samples."
+        )
+        return "No study yet", "\n\n".join((question, *analysis.scoring_notices[-3:]))
+
+    def _plot(self) -> None:
+        if self._shown is not None:
+            analysis, key = self._shown
+            assert analysis.study is not None
+            self.plot.show_study(
+                analysis.study, key, self.unit.currentIndex() == 0, analysis.verdicts[key].removed
+            )
+
+    def _show_shares(self, sheet: Sheet) -> None:
+        columns = {
+            name.capitalize() if at < 2 else ranking_name(name): (values, ".1%" if at else "")
+            for at, (name, values) in enumerate(sheet.columns.items())
+        }
+        shares = list(sheet.columns.values())
+
+        def excess(row: int, column: int) -> float:
+            return float(shares[column][row] / (shares[1][row] or 1) - 1) / 2 if column > 1 else 0
+
+        self._about_shares.setText(f"{sheet.title}. Shading shows where a ranking picks on a class.")
+        self.shares.show_columns(columns, heat=excess)
+
+    def _choose(self, index: QModelIndex) -> None:
+        if self._shown is not None:
+            self.document.choose_ranking(list(self._shown[0].verdicts)[index.row()])
+
+    def _save_classes(self) -> None:
+        if self._shown is not None:
+            key = self._shown[1]
+            self.commands.exports.table(f"{key}-recall", partial(class_sheet, key=key))

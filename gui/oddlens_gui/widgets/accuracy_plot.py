@@ -1,0 +1,141 @@
+"""Accuracy against the number removed: the whole range, the small numbers magnified, and a read-out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QColor, QKeyEvent
+from PySide6.QtWidgets import QWidget
+
+from oddlens.arrays import Array
+from oddlens.detectors import ranking_name
+from oddlens.study.results import Study
+from oddlens_gui import theme
+from oddlens_gui.widgets.basics import row
+from oddlens_gui.widgets.legend import Legend, Line
+
+SYMBOLS = ("o", "s", "t1", "d", "t", "star", "x")
+MAGNIFICATION = 8
+FEWEST_MAGNIFIED = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    line: Line
+    correct: Array
+
+
+class AccuracyPlot(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAccessibleName("Accuracy against the number of samples removed")
+        self.whole, self.magnified = pg.PlotWidget(enableMenu=False), pg.PlotWidget(enableMenu=False)
+        self.legend = Legend()
+        self._shown: tuple[Study, str, bool] | None = None
+        self._series: list[Series] = []
+        self._removals: Array = np.zeros(1, int)
+        self._markers: list[pg.InfiniteLine] = []
+        self._at = 0
+        for plot in (self.whole, self.magnified):
+            plot.setMouseEnabled(False, False)
+            plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            plot.hideButtons()
+            plot.getPlotItem().setContentsMargins(0, 0, 14, 0)
+            plot.scene().sigMouseMoved.connect(partial(self._hover, plot))
+        layout = row(self.whole, self.magnified, self.legend, margin=6)
+        layout.setStretch(0, 3)
+        layout.setStretch(1, 2)
+        self.setLayout(layout)
+
+    def show_study(self, study: Study, chosen: str, per_cent: bool, removed: int) -> None:
+        """Draw every ranking, `chosen` in bold, and read out the values at N = `removed`."""
+        self._shown = (study, chosen, per_cent)
+        self._removals = np.r_[0, study.removals]
+        self._at = int(np.searchsorted(self._removals, removed))
+        self._draw()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange:
+            self._draw()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            step = 1 if event.key() == Qt.Key.Key_Right else -1
+            self._read_out(min(max(self._at + step, 0), len(self._removals) - 1))
+        else:
+            event.ignore()
+
+    def _draw(self) -> None:
+        if self._shown is None:
+            return
+        study, chosen, per_cent = self._shown
+        colours, scale = theme.current(), 100 / study.total if per_cent else 1
+
+        def from_zero(correct: Array) -> Array:
+            return np.asarray(np.r_[study.baseline, correct] * scale)
+
+        unchanged = np.full(len(study.removals), study.baseline)
+        self._series = [
+            Series(Line("No removal", colours.text, Qt.PenStyle.DashLine), from_zero(unchanged)),
+            Series(
+                Line("Random, with its range", colours.muted, Qt.PenStyle.DotLine),
+                from_zero(study.random_mean),
+            ),
+        ]
+        for at, (key, curve) in enumerate(study.curves.items()):
+            colour, symbol = colours.series[at % len(colours.series)], SYMBOLS[at % len(SYMBOLS)]
+            line = Line(ranking_name(key), colour, symbol=symbol, bold=key == chosen)
+            self._series.append(Series(line, from_zero(curve.correct)))
+        band = [from_zero(edge) for edge in study.random_band]
+        small = max(FEWEST_MAGNIFIED, int(np.sum(self._removals * MAGNIFICATION <= self._removals[-1])))
+        self._markers = []
+        self._draw_into(self.whole, "All numbers tried", slice(None), band)
+        self._draw_into(self.magnified, "Small numbers, magnified", slice(small), band)
+        self.magnified.setVisible(small < len(self._removals))
+        self.whole.setLabel("left", "Accuracy (%)" if per_cent else f"Correct answers, of {study.total:,}")
+        self._read_out(self._at)
+
+    def _draw_into(self, plot: pg.PlotWidget, title: str, part: slice, band: list[Array]) -> None:
+        colours, x = theme.current(), self._removals[part]
+        plot.clear()
+        plot.setBackground(colours.surface)
+        plot.setTitle(title, color=colours.muted, size=f"{self.font().pointSize()}pt")
+        for side in ("left", "bottom"):
+            axis = plot.getAxis(side)
+            axis.setPen(colours.border)
+            axis.setTextPen(colours.muted)
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(maxTickLevel=1)
+        plot.getAxis("left").tickStrings = lambda values, *_: [f"{value:,.8g}" for value in values]
+        plot.showGrid(y=True, alpha=0.6)
+        plot.setLabel("bottom", "Training samples removed")
+        shade = QColor(colours.muted)
+        shade.setAlpha(50)
+        plot.addItem(pg.FillBetweenItem(*(pg.PlotCurveItem(x, edge[part]) for edge in band), brush=shade))
+        for series in sorted(self._series, key=lambda series: series.line.bold):
+            line = series.line
+            marks = {"symbol": line.symbol, "symbolSize": 9 if line.bold else 6, "symbolPen": None}
+            plot.plot(
+                x, series.correct[part], pen=line.pen(), symbolBrush=line.colour, antialias=True, **marks
+            )
+        self._markers.append(pg.InfiniteLine(pen=pg.mkPen(colours.muted)))
+        plot.addItem(self._markers[-1], ignoreBounds=True)
+
+    def _hover(self, plot: pg.PlotWidget, position: QPointF) -> None:
+        removed = plot.getPlotItem().vb.mapSceneToView(position).x()
+        self._read_out(int(np.argmin(np.abs(self._removals - removed))))
+
+    def _read_out(self, at: int) -> None:
+        if self._shown is None:
+            return
+        self._at, per_cent = at, self._shown[2]
+        for marker in self._markers:
+            marker.setValue(self._removals[at])
+        style = "{:.2f}%" if per_cent else "{:,.0f}"
+        entries = [(series.line, style.format(series.correct[at])) for series in self._series]
+        self.legend.show_entries(f"With {self._removals[at]:,} removed", entries)

@@ -1,0 +1,139 @@
+"""The two arrangements of thumbnails: one list of samples, and a strip per class."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import QRect, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
+
+from oddlens.arrays import Array
+from oddlens.data.dataset import Dataset
+from oddlens_gui import theme
+from oddlens_gui.document import Ranked
+from oddlens_gui.widgets.tiles import GAP, TileView
+
+Align = Qt.AlignmentFlag
+NAME_WIDTH = 116
+DIVIDE = 18
+
+
+class SampleGrid(TileView):
+    """Samples in reading order, each with a caption."""
+
+    def __init__(self, side: int = 64) -> None:
+        super().__init__(side)
+        self.samples: Array = np.empty(0, int)
+        self._caption: Callable[[int], str] = str
+
+    def show_samples(
+        self, dataset: Dataset, samples: Array, caption: Callable[[int], str] | None = None
+    ) -> None:
+        """`caption` is given a position in `samples`. Without it, captions are class names."""
+        self.samples = samples
+        self._caption = caption or (lambda at: dataset.class_name(dataset.labels[samples[at]]))
+        self.use(dataset)
+
+    def row_count(self) -> int:
+        return -(-len(self.samples) // self._columns())
+
+    def row_height(self) -> int:
+        return self.side + self.fontMetrics().height() + GAP + 2
+
+    def tiles(self, row: int) -> list[tuple[int, int]]:
+        columns = self._columns()
+        pitch = (self.viewport().width() - GAP) // columns
+        samples = self.samples[row * columns : (row + 1) * columns]
+        return [(int(sample), GAP + place * pitch) for place, sample in enumerate(samples)]
+
+    def paint_text(self, painter: QPainter, row: int, top: int) -> None:
+        for at, (_, left) in enumerate(self.tiles(row), row * self._columns()):
+            box = QRect(left - 2, top + self.side + 3, self.side + 4, self.fontMetrics().height())
+            self.write(painter, box, self._caption(at), Align.AlignHCenter, theme.current().muted)
+
+    def _columns(self) -> int:
+        return max(1, (self.viewport().width() - GAP) // (self.side + GAP))
+
+
+class ClassStrips(TileView):
+    """Per class, the most unusual samples beside the most normal."""
+
+    class_opened = Signal(object)
+    """A label, or None for all classes together."""
+
+    def __init__(self) -> None:
+        super().__init__(48)
+        self.header_height = self.fontMetrics().height() + 6
+        self.viewport().setMouseTracking(True)
+        self.strips: list[tuple[int | None, str, Array]] = []
+
+    def show_classes(self, ranked: Ranked) -> None:
+        dataset = ranked.analysis.dataset
+        self.strips = [(label, dataset.class_name(label), order) for label, order in ranked.by_class.items()]
+        if len(dataset.classes) > 1:
+            self.strips.insert(0, (None, "All classes", ranked.order))
+        self.side = 72 if dataset.thumbnails is not None or len(dataset.classes) < 6 else 48
+        self.use(dataset)
+
+    def row_count(self) -> int:
+        return len(self.strips)
+
+    def row_height(self) -> int:
+        return self.side + GAP
+
+    def tiles(self, row: int) -> list[tuple[int, int]]:
+        order, pitch = self.strips[row][2], self.side + GAP
+        unusual, normal = self._columns()
+        normal_count = min(normal, len(order) // 3)
+        head, tail = order[: min(unusual, len(order) - normal_count)], order[len(order) - normal_count :]
+        start = self._right_edge() + GAP - len(tail) * pitch
+        return [(int(sample), NAME_WIDTH + at * pitch) for at, sample in enumerate(head)] + [
+            (int(sample), start + at * pitch) for at, sample in enumerate(tail)
+        ]
+
+    def paint_text(self, painter: QPainter, row: int, top: int) -> None:
+        _, name, order = self.strips[row]
+        colours, line = theme.current(), self.fontMetrics().height()
+        box = QRect(GAP, top + self.side // 2 - line, NAME_WIDTH - 2 * GAP, line)
+        self.write(painter, box, name, Align.AlignLeft, colours.accent)
+        self.write(painter, box.translated(0, line), f"{len(order):,}", Align.AlignLeft, colours.muted)
+
+    def paint_header(self, painter: QPainter) -> None:
+        colours, box = (
+            theme.current(),
+            QRect(NAME_WIDTH, 0, self._right_edge() - NAME_WIDTH, self.header_height),
+        )
+        self.write(painter, QRect(GAP, 0, NAME_WIDTH, box.height()), "Class", Align.AlignLeft, colours.muted)
+        self.write(painter, box, "Most unusual", Align.AlignLeft, colours.warning)
+        self.write(painter, box, "Most normal", Align.AlignRight, colours.muted)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        on_name = self._name_under(event) is not None
+        self.viewport().setCursor(
+            Qt.CursorShape.PointingHandCursor if on_name else Qt.CursorShape.ArrowCursor
+        )
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if (row := self._name_under(event)) is not None:
+            self.class_opened.emit(self.strips[row][0])
+        else:
+            super().mousePressEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.strips:
+            row = min(self._cursor[0], len(self.strips) - 1) if self._cursor else 0
+            self.class_opened.emit(self.strips[row][0])
+        else:
+            super().keyPressEvent(event)
+
+    def _name_under(self, event: QMouseEvent) -> int | None:
+        return self.row_at(event.position().toPoint()) if event.position().x() < NAME_WIDTH - GAP else None
+
+    def _columns(self) -> tuple[int, int]:
+        columns = max(2, (self.viewport().width() - NAME_WIDTH - DIVIDE) // (self.side + GAP))
+        normal = max(1, columns // 3)
+        return columns - normal, normal
+
+    def _right_edge(self) -> int:
+        return self.viewport().width() - GAP

@@ -1,0 +1,118 @@
+"""A read-only table that asks for its cells only as they come into view."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from html import escape
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from oddlens.arrays import Array
+from oddlens_gui import theme
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+ROOT = QModelIndex()
+MEASURED_COLUMNS = 50
+WIDEST_COLUMN = 260
+
+
+class Cells(QAbstractTableModel):
+    def __init__(self, parent: QTableView) -> None:
+        super().__init__(parent)
+        self.headers: Sequence[str] = ()
+        self.count = 0
+        self.text_columns = 1
+        self.text: Callable[[int, int], str] = lambda row, column: ""
+        self.heat: Callable[[int, int], float] | None = None
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return self.count
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self.headers)
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role == Role.DisplayRole:
+            return self.text(index.row(), index.column())
+        if role == Role.TextAlignmentRole:
+            return self._alignment(index.column())
+        if role == Role.ToolTipRole and index.column() < self.text_columns:
+            return f"<qt>{escape(self.text(index.row(), index.column()))}</qt>"
+        if role == Role.BackgroundRole and self.heat is not None:
+            colour = QColor(theme.current().accent)
+            colour.setAlphaF(0.5 * min(1.0, max(0.0, self.heat(index.row(), index.column()))))
+            return colour
+        return None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if orientation == Qt.Orientation.Horizontal and section < len(self.headers):
+            if role == Role.DisplayRole:
+                return self.headers[section]
+            if role == Role.TextAlignmentRole:
+                return self._alignment(section)
+        return None
+
+    def _alignment(self, column: int) -> int:
+        side = Qt.AlignmentFlag.AlignLeft if column < self.text_columns else Qt.AlignmentFlag.AlignRight
+        return (side | Qt.AlignmentFlag.AlignVCenter).value
+
+
+class Table(QTableView):
+    def __init__(self, name: str, *, fill_width: bool = False) -> None:
+        super().__init__()
+        self.cells = Cells(self)
+        self.setModel(self.cells)
+        self.setAccessibleName(name)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setMinimumSectionSize(1)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        self.horizontalHeader().setHighlightSections(False)
+        self._fill_width = fill_width
+
+    def show_cells(
+        self,
+        headers: Sequence[str],
+        count: int,
+        text: Callable[[int, int], str],
+        text_columns: int = 1,
+        heat: Callable[[int, int], float] | None = None,
+    ) -> None:
+        """The first `text_columns` align left. `heat`, from 0 to 1, tints a cell."""
+        cells = self.cells
+        cells.beginResetModel()
+        cells.headers, cells.count, cells.text = headers, count, text
+        cells.text_columns, cells.heat = text_columns, heat
+        cells.endResetModel()
+        # Qt's own measuring asks for every role of a thousand rows.
+        rows = [*range(min(count, 12)), count - 1] if count else []
+        for column, header in enumerate(headers[:MEASURED_COLUMNS]):
+            texts = [header, *(text(row, column) for row in rows)]
+            width = max(map(self.fontMetrics().horizontalAdvance, texts)) + 20
+            self.setColumnWidth(column, min(width, WIDEST_COLUMN))
+        if self._fill_width and headers:
+            self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+
+    def show_columns(
+        self,
+        columns: Mapping[str, tuple[Sequence[Any] | Array, str]],
+        text_columns: int = 1,
+        heat: Callable[[int, int], float] | None = None,
+    ) -> None:
+        """`columns` holds, by header, the values and their format. NaN shows as a dash."""
+        listed = list(columns.values())
+
+        def text(row: int, column: int) -> str:
+            values, style = listed[column]
+            return format(values[row], style) if values[row] == values[row] else "–"
+
+        self.show_cells(list(columns), len(listed[0][0]), text, text_columns, heat)

@@ -1,0 +1,68 @@
+"""The tool bar, the list of pages and the current page: what is shown once data is open."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
+
+from oddlens_gui import theme
+from oddlens_gui.commands import Commands
+from oddlens_gui.document import Document
+from oddlens_gui.pages.data import DataPage
+from oddlens_gui.pages.page import Page
+from oddlens_gui.pages.samples import SamplesPage
+from oddlens_gui.pages.study import StudyPage
+from oddlens_gui.widgets.basics import column, row
+from oddlens_gui.widgets.toolbar import ToolBar
+
+PAGES: dict[str, tuple[str, Callable[[Document, Commands], Page]]] = {
+    "Data": ("database-outline", DataPage),
+    "Samples": ("view-grid-outline", SamplesPage),
+    "Study": ("chart-line", StudyPage),
+}
+"""By title, each page's icon and class. A page is built when it is first shown."""
+
+
+class Workspace(QWidget):
+    def __init__(self, document: Document, commands: Commands) -> None:
+        super().__init__()
+        self._document, self._commands = document, commands
+        self._pages: dict[str, Page] = {}
+        self._stack = QStackedWidget()
+        self._list = QListWidget()
+        self._list.setObjectName("pages")
+        self._list.setAccessibleName("Pages")
+        self._list.setFixedWidth(self.fontMetrics().horizontalAdvance("Samples") + 84)
+        self._list.setIconSize(QSize(20, 20))
+        self._list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        for number, (title, (icon, _)) in enumerate(PAGES.items(), 1):
+            self._list.addItem(QListWidgetItem(theme.icon(icon), title))
+            commands.view_menu.addAction(
+                title, QKeySequence(f"Ctrl+{number}"), partial(self.show_page, title)
+            )
+        self._list.currentTextChanged.connect(self.show_page)
+        self.toolbar = ToolBar(document, commands)
+        self.setLayout(column(self.toolbar, row(self._list, self._stack, spacing=0), spacing=0))
+        document.work.busy_changed.connect(self._follow_analysis)
+
+    def welcome(self) -> None:
+        """Show the right first page for what was just opened."""
+        analysis = self._document.analysis
+        self.show_page("Samples" if analysis and analysis.scores else "Data")
+        self._list.setFocus()
+
+    def show_page(self, title: str) -> Page:
+        if title not in self._pages:
+            self._pages[title] = PAGES[title][1](self._document, self._commands)
+            self._stack.addWidget(self._pages[title])
+        self._stack.setCurrentWidget(self._pages[title])
+        self._list.setCurrentRow(list(PAGES).index(title))
+        return self._pages[title]
+
+    def _follow_analysis(self) -> None:
+        if self._document.analysing and isinstance(self._stack.currentWidget(), DataPage):
+            self.show_page("Samples")
