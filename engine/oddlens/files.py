@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oddlens.data import idx
+from oddlens.data.hdf5 import is_session
 from oddlens.errors import InputError
 
 if TYPE_CHECKING:
@@ -50,7 +51,8 @@ def refuse_source(path: str | Path, dataset: Dataset) -> None:
     target = Path(path).expanduser()
     for source in filter(None, (dataset.source, dataset.test_source)):
         with suppress(OSError):  # What does not exist cannot be overwritten.
-            if target.exists() and _belongs_to(target, source):
+            # A session that is kept in a source folder must be free to be saved again.
+            if target.is_file() and _belongs_to(target, source) and not is_session(target):
                 raise InputError(f"{path} is part of the data being read. Choose another name or folder.")
 
 

@@ -66,7 +66,8 @@ class Dataset:
         if self.thumbnails is not None:
             return self.thumbnails.picture(sample)
         low, high = self.value_range
-        return np.rint((self.values[sample].astype(float) - low) * (255 / (high - low or 1))).astype(np.uint8)
+        pixels = (self.values[sample].astype(float) - low) * (255 / (high - low or 1))
+        return np.asarray(np.rint(pixels), np.uint8)
 
     @cached_property
     def value_range(self) -> tuple[float, float]:

@@ -32,6 +32,14 @@ def open_hdf5(path: Path) -> Iterator[Any]:
         yield file
 
 
+def is_session(path: str | Path) -> bool:
+    try:
+        with open_hdf5(Path(path).expanduser()) as file:
+            return SESSION_MARK in file.attrs
+    except InputError:
+        return False
+
+
 def checked_datasets(file: Any, path: Path) -> dict[str, Any]:
     """Every dataset by its path, once the file has proved to be self-contained."""
     import h5py

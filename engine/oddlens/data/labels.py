@@ -38,6 +38,7 @@ class Spelt:
         if values.size != len(values):
             return cls._of_one_hot(values, what)
         values = values.ravel()
+        codes: Array
         if values.dtype.kind in "OSU":
             items = values.tolist()
             if values.dtype.kind == "O" and not set(map(type, items)) <= {str, bytes}:

@@ -19,6 +19,7 @@ from oddlens.data.limits import MOST_ARRAYS, MOST_COMPRESSION, require_memory
 from oddlens.data.stored import Opener, Stored, require_size, row_spans, streamed_rows
 from oddlens.errors import InputError
 
+_DIRECTORY_ENTRY = b"PK\x01\x02"
 _PICKLED = (
     "holds pickled Python objects, which are not read because they can run code. "
     "Save it as numbers, or as text with .astype(str)."
@@ -39,6 +40,11 @@ def list_npz(path: Path) -> list[Stored]:
             )
         if len(members) > MOST_ARRAYS:
             raise InputError(f"{path} holds more than {MOST_ARRAYS:,} arrays. Stack the samples into one.")
+        # The directory has no checksum, and damage to it could hide an array, such as the labels.
+        for member in archive.infolist():
+            archive.open(member).close()
+            if _DIRECTORY_ENTRY in member.comment + member.extra:
+                raise ValueError("its directory is garbled")
     return [
         _describe(path, m.filename[:-4], partial(_member, path, m.filename), min(m.file_size, most_bytes))
         for m in members

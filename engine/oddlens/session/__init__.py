@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from oddlens.analysis import Analysis
-from oddlens.data.hdf5 import SESSION_MARK, checked_datasets, open_hdf5
+from oddlens.data.hdf5 import SESSION_MARK, checked_datasets, is_session, open_hdf5
 from oddlens.errors import InputError
 from oddlens.files import refuse_source, replace_atomically
 from oddlens.jobs import Job
@@ -54,11 +54,3 @@ def open_session(path: str | Path, job: Job | None = None) -> Analysis:
         except (TypeError, IndexError, InputError) as error:
             raise ValueError(error) from error
     return analysis
-
-
-def is_session(path: str | Path) -> bool:
-    try:
-        with open_hdf5(Path(path).expanduser()) as file:
-            return SESSION_MARK in file.attrs
-    except InputError:
-        return False
