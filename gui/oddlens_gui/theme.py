@@ -117,7 +117,7 @@ def _style_sheet(t: Theme, points: float) -> str:
     QProgressBar {{ background: {t.border}; border: none; border-radius: 3px; }}
     QProgressBar::chunk {{ background: {t.accent}; border-radius: 3px; }}
     #pages {{ background: transparent; border: none; outline: none; padding: 12px 0 0 10px; }}
-    #pages::item {{ padding: 9px 8px; margin-bottom: 2px; border: 1px solid transparent;
+    #pages::item {{ padding: 0 8px; margin-bottom: 2px; border: 1px solid transparent;
         border-radius: 6px; }}
     #pages::item:selected {{ background: {t.tint}; color: {t.text}; }}
     #pages::item:focus {{ border-color: {t.accent}; }}
@@ -131,6 +131,7 @@ def _style_sheet(t: Theme, points: float) -> str:
     QScrollBar:vertical {{ width: 12px; }}
     QScrollBar:horizontal {{ height: 12px; }}
     QScrollBar::handle {{ background: #807b8798; border-radius: 4px; margin: 2px; }}
+    QScrollBar::handle:disabled {{ background: transparent; }}
     QScrollBar::handle:vertical {{ min-height: 32px; }}
     QScrollBar::handle:horizontal {{ min-width: 32px; }}
     QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}

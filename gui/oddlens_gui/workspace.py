@@ -40,7 +40,8 @@ class Workspace(QWidget):
         self._list.setIconSize(QSize(20, 20))
         self._list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for number, (title, (icon, _)) in enumerate(PAGES.items(), 1):
-            self._list.addItem(QListWidgetItem(theme.icon(icon), title))
+            item = QListWidgetItem(theme.icon(icon), title, self._list)
+            item.setSizeHint(QSize(0, self.fontMetrics().height() + 24))
             commands.view_menu.addAction(
                 title, QKeySequence(f"Ctrl+{number}"), partial(self.show_page, title)
             )

@@ -101,7 +101,9 @@ class Browser(QWidget):
     def show_ranking(self, ranked: Ranked) -> None:
         if ranked is self._ranked:
             return
-        first, self._ranked = self._ranked is None, ranked
+        first_complete = self._ranked is None or self._ranked.analysis.is_partial
+        first_complete &= not ranked.analysis.is_partial
+        self._ranked = ranked
         scope = self.scope.currentData()
         self.scope.blockSignals(True)
         self.scope.clear()
@@ -113,7 +115,7 @@ class Browser(QWidget):
         self.scope.setCurrentIndex(max(0, self.scope.findData(scope)))
         self.scope.blockSignals(False)
         self._fill()
-        if first and self._document.selected is None and len(ranked.order):
+        if first_complete and self._document.selected is None and len(ranked.order):
             self._document.select(int(ranked.order[0]))
         else:
             self._show_selection()
@@ -127,8 +129,9 @@ class Browser(QWidget):
         self.view.setFocus()
 
     def _change_scope(self) -> None:
-        self.listing.rewind()
         self._fill()
+        self.view.mark(self._document.selected)
+        self.listing.rewind()
 
     def _fill(self) -> None:
         if (ranked := self._ranked) is None:
@@ -156,6 +159,5 @@ class Browser(QWidget):
 
     def _show_selection(self) -> None:
         if self._document.analysis and self._document.analysis.dataset is self.dataset:
-            self.overview.mark(self._document.selected)
-            self.listing.mark(self._document.selected)
+            self.view.mark(self._document.selected)
             self.inspector.refresh()

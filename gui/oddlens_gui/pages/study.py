@@ -17,7 +17,6 @@ from oddlens_gui.pages.page import MARGIN, Page
 from oddlens_gui.pages.study_sheets import CLASS_STYLES, VERDICT_STYLES, class_sheet, styled, verdict_sheet
 from oddlens_gui.tasks import Lane
 from oddlens_gui.widgets.basics import button, card, column, flexible, label, row
-from oddlens_gui.widgets.pictures import snapshot
 from oddlens_gui.widgets.table import Table
 
 HEADLINES = {
@@ -44,6 +43,10 @@ class StudyPage(Page):
         self.unit.addItems(["Per cent", "Counts"])
         self.unit.currentIndexChanged.connect(self._plot)
         self.verdicts, self.classes, self.shares = Table("Verdicts"), Table("Classes"), Table("Class shares")
+        self._number = QComboBox()
+        self._number.setAccessibleName("Number removed")
+        self._number.setMinimumWidth(130)
+        self._number.activated.connect(self._show_classes)
         self.verdicts.clicked.connect(self._choose)
         self.verdicts.activated.connect(self._choose)
         self._about_classes, self._about_shares = (
@@ -57,7 +60,7 @@ class StudyPage(Page):
         self._saves = [
             commands.add(commands.export_menu, text, command, when=shown)
             for text, command in (
-                ("Study &plot as an image…", lambda: commands.exports.image("study", snapshot(self.plot))),
+                ("Study &plot as an image…", lambda: commands.exports.image("study", self.plot.image())),
                 ("&Verdicts as CSV…", partial(commands.exports.table, "verdicts", verdict_sheet)),
                 ("&Recall per class as CSV…", self._save_classes),
             )
@@ -82,7 +85,11 @@ class StudyPage(Page):
                 ),
             ),
             ("All verdicts", self.verdicts, (about_verdicts, button(save_verdicts, "Save CSV…"))),
-            ("Effect on each class", self.classes, (self._about_classes, button(save_classes, "Save CSV…"))),
+            (
+                "Effect on each class",
+                self.classes,
+                (self._about_classes, self._number, button(save_classes, "Save CSV…")),
+            ),
             ("Class shares", self.shares, (self._about_shares, button(commands.export_shares, "Save CSV…"))),
         ):
             tab = QWidget()
@@ -115,11 +122,10 @@ class StudyPage(Page):
         self.sentence.setText(verdict.sentence)
         self._method.setText(study.method)
         self.verdicts.selectRow(list(study.curves).index(key))
-        sheet = class_sheet(analysis, key)
-        self._about_classes.setText(
-            f"{sheet.title}. Recall is the share of a class's test samples answered right."
-        )
-        self.classes.show_columns(styled(sheet, CLASS_STYLES))
+        self._number.clear()
+        self._number.addItems([f"Top {removed:,}" for removed in study.removals])
+        self._number.setCurrentIndex(list(study.removals).index(verdict.removed))
+        self._show_classes()
         self._plot()
         for action in self._saves:
             action.setEnabled(not self.document.work.busy)
@@ -140,7 +146,7 @@ class StudyPage(Page):
         question = (
             "Analyse the data to learn whether a classifier does better without the most unusual samples."
         )
-        return "No study yet", "\n\n".join((question, *analysis.scoring_notices[-3:]))
+        return "No study yet", "\n\n".join((question, *analysis.study_notices))
 
     def _plot(self) -> None:
         if self._shown is not None:
@@ -149,6 +155,12 @@ class StudyPage(Page):
             self.plot.show_study(
                 analysis.study, key, self.unit.currentIndex() == 0, analysis.verdicts[key].removed
             )
+
+    def _show_classes(self) -> None:
+        if self._shown is not None:
+            sheet = class_sheet(*self._shown, self._number.currentIndex())
+            self._about_classes.setText(f"{sheet.title}. Recall is how much of a class is recognised.")
+            self.classes.show_columns(styled(sheet, CLASS_STYLES))
 
     def _show_shares(self, sheet: Sheet) -> None:
         columns = {
@@ -170,4 +182,6 @@ class StudyPage(Page):
     def _save_classes(self) -> None:
         if self._shown is not None:
             key = self._shown[1]
-            self.commands.exports.table(f"{key}-recall", partial(class_sheet, key=key))
+            self.commands.exports.table(
+                f"{key}-recall", partial(class_sheet, key=key, at=self._number.currentIndex())
+            )

@@ -34,11 +34,11 @@ def verdict_sheet(analysis: Analysis) -> Sheet:
     return Sheet("Verdicts", columns)
 
 
-def class_sheet(analysis: Analysis, key: str) -> Sheet:
-    """Removals and recall per class, at the number that the verdict on `key` describes."""
-    study, removed = analysis.study, analysis.verdicts[key].removed
+def class_sheet(analysis: Analysis, key: str, at: int) -> Sheet:
+    """Removals and recall per class, at position `at` of the study's removals."""
+    study = analysis.study
     assert study is not None
-    curve, at = study.curves[key], int(np.searchsorted(study.removals, removed))
+    curve, removed = study.curves[key], study.removals[at]
     tested, trained = (
         np.where(count > 0, count, np.nan) for count in (study.class_tested, study.class_trained)
     )

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QColor, QKeyEvent
+from PySide6.QtGui import QColor, QImage, QKeyEvent
 from PySide6.QtWidgets import QWidget
 
 from oddlens.arrays import Array
@@ -17,6 +17,7 @@ from oddlens.study.results import Study
 from oddlens_gui import theme
 from oddlens_gui.widgets.basics import row
 from oddlens_gui.widgets.legend import Legend, Line
+from oddlens_gui.widgets.pictures import EXPORT_DENSITY, snapshot
 
 SYMBOLS = ("o", "s", "t1", "d", "t", "star", "x")
 MAGNIFICATION = 8
@@ -41,6 +42,7 @@ class AccuracyPlot(QWidget):
         self._removals: Array = np.zeros(1, int)
         self._markers: list[pg.InfiniteLine] = []
         self._at = 0
+        self._density = 1.0
         for plot in (self.whole, self.magnified):
             plot.setMouseEnabled(False, False)
             plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -59,6 +61,12 @@ class AccuracyPlot(QWidget):
         self._at = int(np.searchsorted(self._removals, removed))
         self._draw()
 
+    def image(self) -> QImage:
+        self._draw(EXPORT_DENSITY)
+        image = snapshot(self)
+        self._draw()
+        return image
+
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange:
             self._draw()
@@ -70,7 +78,7 @@ class AccuracyPlot(QWidget):
         else:
             event.ignore()
 
-    def _draw(self) -> None:
+    def _draw(self, density: float | None = None) -> None:
         if self._shown is None:
             return
         study, chosen, per_cent = self._shown
@@ -89,11 +97,12 @@ class AccuracyPlot(QWidget):
         ]
         for at, (key, curve) in enumerate(study.curves.items()):
             colour, symbol = colours.series[at % len(colours.series)], SYMBOLS[at % len(SYMBOLS)]
-            line = Line(ranking_name(key), colour, symbol=symbol, bold=key == chosen)
+            style = Qt.PenStyle.SolidLine if at < len(colours.series) else Qt.PenStyle.DashDotLine
+            line = Line(ranking_name(key), colour, style, symbol, bold=key == chosen)
             self._series.append(Series(line, from_zero(curve.correct)))
         band = [from_zero(edge) for edge in study.random_band]
         small = max(FEWEST_MAGNIFIED, int(np.sum(self._removals * MAGNIFICATION <= self._removals[-1])))
-        self._markers = []
+        self._markers, self._density = [], density or self.devicePixelRatio()
         self._draw_into(self.whole, "All numbers tried", slice(None), band)
         self._draw_into(self.magnified, "Small numbers, magnified", slice(small), band)
         self.magnified.setVisible(small < len(self._removals))
@@ -112,6 +121,7 @@ class AccuracyPlot(QWidget):
             axis.enableAutoSIPrefix(False)
             axis.setStyle(maxTickLevel=1)
         plot.getAxis("left").tickStrings = lambda values, *_: [f"{value:,.8g}" for value in values]
+        plot.getAxis("bottom").tickStrings = lambda values, *_: ["" if n % 1 else f"{n:,.0f}" for n in values]
         plot.showGrid(y=True, alpha=0.6)
         plot.setLabel("bottom", "Training samples removed")
         shade = QColor(colours.muted)
@@ -119,10 +129,11 @@ class AccuracyPlot(QWidget):
         plot.addItem(pg.FillBetweenItem(*(pg.PlotCurveItem(x, edge[part]) for edge in band), brush=shade))
         for series in sorted(self._series, key=lambda series: series.line.bold):
             line = series.line
+            # A plot's pens are measured in the screen's own pixels.
+            pen = line.pen(self._density)
+            pen.setCosmetic(True)
             marks = {"symbol": line.symbol, "symbolSize": 9 if line.bold else 6, "symbolPen": None}
-            plot.plot(
-                x, series.correct[part], pen=line.pen(), symbolBrush=line.colour, antialias=True, **marks
-            )
+            plot.plot(x, series.correct[part], pen=pen, symbolBrush=line.colour, antialias=True, **marks)
         self._markers.append(pg.InfiniteLine(pen=pg.mkPen(colours.muted)))
         plot.addItem(self._markers[-1], ignoreBounds=True)
 

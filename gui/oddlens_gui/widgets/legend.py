@@ -23,10 +23,8 @@ class Line:
     symbol: str | None = None
     bold: bool = False
 
-    def pen(self) -> QPen:
-        pen = QPen(QColor(self.colour), 3.2 if self.bold else 1.3, self.style)
-        pen.setCosmetic(True)
-        return pen
+    def pen(self, scale: float = 1) -> QPen:
+        return QPen(QColor(self.colour), (3.2 if self.bold else 1.3) * scale, self.style)
 
 
 class Legend(QScrollArea):

@@ -65,6 +65,8 @@ class SampleRows(Table):
     def mark(self, sample: int | None) -> None:
         if sample != self._selected():
             self.clearSelection()
+            if sample is not None and len(found := np.flatnonzero(self.samples == sample)):
+                self.selectRow(int(found[0]))
 
     def image(self) -> QImage:
         return snapshot(self)

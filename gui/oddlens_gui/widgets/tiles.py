@@ -141,6 +141,7 @@ class TileView(QAbstractScrollArea):
     def _fit_scroll_bar(self) -> None:
         bar, height = self.verticalScrollBar(), self.viewport().height() - self.header_height
         bar.setRange(0, max(0, self.row_count() * self.row_height() + GAP - height))
+        bar.setEnabled(bar.maximum() > 0)
         bar.setPageStep(height)
         bar.setSingleStep(self.row_height() // 2)
 

@@ -1,0 +1,121 @@
+"""What the pages show, and what they export."""
+
+import csv
+
+import numpy as np
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QLabel
+
+from oddlens.settings import Settings
+from oddlens_gui.dialogs.settings import SettingsDialog
+from oddlens_gui.widgets.grids import SampleGrid
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def test_selecting_by_mouse_and_keyboard_fills_the_inspector(window, load, images, qtbot, settle):
+    analysis = load(images)
+    browser = window.workspace.show_page("Samples").browser
+    strips, inspector = browser.overview, browser.inspector
+    assert window.document.selected == 7
+
+    expected = analysis.class_rankings()[0]
+    middle = strips.header_height + strips.row_height() * 3 // 2
+    qtbot.mouseClick(strips.viewport(), LEFT, pos=QPoint(strips.tiles(1)[0][1] + 5, middle))
+    assert window.document.selected == expected[0]
+    qtbot.keyClick(strips, Qt.Key.Key_Right)
+    settle()
+    assert inspector.title.text() == "Labelled <b>a</b>"
+    assert inspector.scores.cells.text(0, 1) == f"{analysis.scores['knn'][expected[1]]:.5g}"
+    np.testing.assert_array_equal(inspector.neighbours.samples, analysis.neighbours(expected[1])[0])
+    assert strips.tiles(1)[-1][0] == expected[-1]
+    assert {label.textFormat() for label in window.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
+
+    qtbot.keyClick(strips, Qt.Key.Key_Return)
+    assert browser.view is browser.listing
+    window.document.choose_ranking("lof")
+    settle()
+    np.testing.assert_array_equal(browser.listing.samples, analysis.class_rankings("lof")[0])
+
+
+def test_the_last_of_a_million_samples_can_be_reached(load, images, qtbot):
+    grid = SampleGrid()
+    qtbot.addWidget(grid)
+    samples = np.r_[np.zeros(999_999, int), 5]
+    grid.show_samples(load(images, analyse=False).dataset, samples)
+    grid.show()
+    with qtbot.waitSignal(grid.picked) as picked:
+        qtbot.keyClick(grid, Qt.Key.Key_End)
+    assert picked.args == [5]
+    assert grid.verticalScrollBar().value() == grid.verticalScrollBar().maximum()
+
+
+def test_unlabelled_rows_replace_images(window, load, images, tmp_path, settle):
+    load(images)
+    values = np.random.default_rng(0).normal(size=(60, 3))
+    values[11] = 50
+    np.save(tmp_path / "rows.npy", values)
+    analysis = load(tmp_path / "rows.npy")
+    rows = window.workspace.show_page("Samples").browser.view
+    assert [rows.cells.text(0, column) for column in range(3)] == ["#1", "Sample 11", "50"]
+    rows.selectRow(3)
+    settle()
+    assert window.document.selected == analysis.ranking()[3]
+    assert window.workspace.show_page("Study").headline.text() == "The study needs classes"
+
+
+def test_the_plot_reads_out_the_study(window, load, images, qtbot):
+    study = load(images).study
+    page = window.workspace.show_page("Study")
+    page.unit.setCurrentText("Counts")
+    for _ in study.removals:
+        qtbot.keyClick(page.plot, Qt.Key.Key_Right)
+    entries = page.plot.legend.entries
+    assert entries.heading == f"With {study.removals[-1]} removed"
+    expected = [
+        study.baseline,
+        study.random_mean[-1],
+        *(curve.correct[-1] for curve in study.curves.values()),
+    ]
+    assert [value for _, value in entries.lines] == [f"{value:.0f}" for value in expected]
+
+
+def test_every_export_writes_its_file(window, load, images, user, settle, tmp_path):
+    analysis = load(images)
+    window.workspace.show_page("Study")
+    settle()
+    for number, action in enumerate(window.commands.export_menu.actions()):
+        user.destination = path = tmp_path / f"export-{number}"
+        action.trigger()
+        settle()
+        if "image" in action.text():
+            image = QImage(str(path))
+            assert len({image.pixel(x, image.height() // 2) for x in range(image.width())}) > 2
+        else:
+            assert len(path.read_text(encoding="utf-8-sig").splitlines()) > 2
+    with (tmp_path / "export-0").open(encoding="utf-8-sig") as file:
+        assert [float(row["lof"]) for row in csv.DictReader(file)] == list(analysis.scores["lof"])
+
+
+def test_an_export_never_overwrites_the_source(window, load, images, user, settle, messages):
+    load(images)
+    user.destination, before = images, images.read_bytes()
+    window.commands.export_scores.trigger()
+    settle()
+    assert images.read_bytes() == before
+    assert images.name in messages()[0].text()
+
+
+def test_settings_survive_the_form_and_mistakes_are_explained(window, load, images):
+    dataset = load(images, analyse=False).dataset
+    assert SettingsDialog(window, Settings(), dataset).settings() == Settings()
+    given = Settings(
+        ("knn", "loop"), "bits", 7, 2**32 - 1, "standardised", "train", (5, 50), {"loop.extent": 2}
+    )
+    dialog = SettingsDialog(window, given, dataset)
+    assert dialog.settings() == given
+    dialog.numbers.setText("many")
+    dialog.accept()
+    assert not dialog.result()
+    assert "whole numbers" in dialog.problem.text()
