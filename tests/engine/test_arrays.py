@@ -264,3 +264,16 @@ def test_the_bundled_sample():
     dataset = load(SAMPLE)
     assert dataset.values.shape == (10_000, 28, 28) and dataset.test_count == 0
     assert np.bincount(dataset.labels)[:3].tolist() == [980, 1135, 1032]
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+@pytest.mark.parametrize("levels", [1, 2, 256])
+def test_archives_of_any_compression_are_exact_and_checked(tmp_path, save, levels):
+    values = np.random.default_rng(0).integers(0, levels, (9000, 256), dtype=np.uint8)
+    save(tmp_path / "a.npz", X=values)
+    np.testing.assert_array_equal(load(tmp_path / "a.npz").values, values)
+    content = bytearray((tmp_path / "a.npz").read_bytes())
+    content[len(content) // 2] ^= 0x55
+    (tmp_path / "a.npz").write_bytes(content)
+    with pytest.raises(InputError, match="damaged"):
+        load(tmp_path / "a.npz")

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import gzip
 import re
 from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
 import numpy as np
+from isal import igzip
 
 from oddlens.data.limits import MOST_COMPRESSION
 from oddlens.data.stored import Stored, reading, require_size, streamed_rows
@@ -48,7 +48,9 @@ def list_arrays(path: Path) -> list[Stored]:
 def _open(path: Path) -> IO[bytes]:
     with path.open("rb") as file:
         packed = file.read(2) == GZIP_SIGNATURE
-    return cast(IO[bytes], gzip.open(path)) if packed else path.open("rb")
+    if not packed:
+        return path.open("rb")
+    return cast(IO[bytes], igzip.IGzipFile(path))  # type: ignore[no-untyped-call]
 
 
 def _describe(path: Path, name: str) -> Stored:
@@ -57,7 +59,7 @@ def _describe(path: Path, name: str) -> Stored:
             raise InputError(f"{path} is not an IDX file. If it is an archive, unpack it first.")
         shape = tuple(np.frombuffer(stream.read(4 * head[3]), ">u4", head[3]).tolist())
         dtype = np.dtype(_TYPES[head[2]])
-        expansion = MOST_COMPRESSION if isinstance(stream, gzip.GzipFile) else 1
+        expansion = MOST_COMPRESSION if isinstance(stream, igzip.IGzipFile) else 1
         require_size(path, shape, dtype, path.stat().st_size * expansion)
         rows = partial(streamed_rows, partial(_open, path), stream.tell(), shape, dtype)
     return Stored(path, name, shape, dtype, rows)

@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tokenize import TokenError
-from typing import IO
 from zipfile import ZipFile
 
 import numpy as np
 from numpy.lib import format as npy_format
 
 from oddlens.arrays import Array
+from oddlens.data.archive import checked_members, open_member
 from oddlens.data.limits import MOST_ARRAYS, MOST_COMPRESSION, require_memory
 from oddlens.data.stored import Opener, Stored, require_size, row_spans, streamed_rows
 from oddlens.errors import InputError
 
-_DIRECTORY_ENTRY = b"PK\x01\x02"
 _PICKLED = (
     "holds pickled Python objects, which are not read because they can run code. "
     "Save it as numbers, or as text with .astype(str)."
@@ -33,28 +31,17 @@ def list_npy(path: Path) -> list[Stored]:
 def list_npz(path: Path) -> list[Stored]:
     most_bytes = path.stat().st_size * MOST_COMPRESSION
     with ZipFile(path) as archive:
-        members = [m for m in archive.infolist() if m.filename.endswith(".npy")]
+        members = [m for m in checked_members(archive) if m.filename.endswith(".npy")]
         if not members:
             raise InputError(
                 f"{path} is an archive without NumPy arrays. If it holds images, unpack it first."
             )
         if len(members) > MOST_ARRAYS:
             raise InputError(f"{path} holds more than {MOST_ARRAYS:,} arrays. Stack the samples into one.")
-        # The directory has no checksum, and damage to it could hide an array, such as the labels.
-        for member in archive.infolist():
-            archive.open(member).close()
-            if _DIRECTORY_ENTRY in member.comment + member.extra:
-                raise ValueError("its directory is garbled")
     return [
-        _describe(path, m.filename[:-4], partial(_member, path, m.filename), min(m.file_size, most_bytes))
+        _describe(path, m.filename[:-4], partial(open_member, path, m), min(m.file_size, most_bytes))
         for m in members
     ]
-
-
-@contextmanager
-def _member(path: Path, name: str) -> Iterator[IO[bytes]]:
-    with ZipFile(path) as archive, archive.open(name) as stream:
-        yield stream
 
 
 def _describe(path: Path, name: str, opener: Opener, most_bytes: int) -> Stored:

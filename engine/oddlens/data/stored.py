@@ -12,6 +12,7 @@ from typing import IO, Any
 from zipfile import BadZipFile
 
 import numpy as np
+from isal import isal_zlib
 
 from oddlens.arrays import Array, spans
 from oddlens.data.limits import require_memory
@@ -73,7 +74,16 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (OSError, EOFError, ValueError, KeyError, RuntimeError, BadZipFile, zlib.error) as error:
+    except (
+        OSError,
+        EOFError,
+        ValueError,
+        KeyError,
+        RuntimeError,
+        BadZipFile,
+        zlib.error,
+        isal_zlib.error,
+    ) as error:
         cause = getattr(error, "strerror", None) or f"it is damaged or incomplete ({error})"
         raise InputError(f"Cannot read {path}: {cause}.") from error
 
