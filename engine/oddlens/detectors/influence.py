@@ -27,7 +27,7 @@ def reverse_sums(graph: Graph, values: Array) -> tuple[Array, Array]:
 
 
 def reverse_sums_of_new(graph: Graph, values: Array, new: Points, job: Job) -> tuple[Array, Array]:
-    """The weight, and weighted sum of `values`, of the fitted points whose k-th distance reaches a new row."""
+    """The weight, and weighted sum of `values`, of the points whose k-th distance reaches a new row."""
     if not len(new):
         return np.zeros(0), np.zeros(0)
     targets, fitted = Distinct.of(new), graph.distinct

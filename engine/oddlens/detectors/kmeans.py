@@ -41,7 +41,7 @@ class Clusters:
         return apart.argmin(axis=1), apart.min(axis=1)
 
     def dissolved(self, points: Points, kept: int, job: Job) -> tuple[Array, Array]:
-        """Labels and distances of the fitted points, once all but the `kept` largest clusters are given up."""
+        """Labels and distances of the fitted points, once only the `kept` largest clusters remain."""
         labels, distances = self.labels.copy(), self.distances.copy()
         moving = np.flatnonzero(labels >= kept)
         if len(moving):

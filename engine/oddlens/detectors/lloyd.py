@@ -1,7 +1,8 @@
 """One run of k-means: k-means++ seeds, then Lloyd's iterations, with Elkan's bounds to skip distances.
 
-A run stops once an iteration moves at most one row in a thousand, so fewer than a thousand rows
-converge fully, or else after 100 iterations. A cluster that loses all its rows stays empty.
+Up to 1,000 distinct points, a run goes on until no point moves. With more, it stops once an iteration
+moves at most 2% of the points beyond the first 1,000, as later iterations cost much and change
+little. It always stops after 100 iterations. A cluster that loses all its rows stays empty.
 """
 
 from __future__ import annotations
@@ -22,7 +23,8 @@ from oddlens.compiled.vectors import popcount
 from oddlens.jobs import Job
 from oddlens.neighbours.points import Points
 
-SETTLED_SHARE = 0.001
+SETTLED_SHARE = 0.02
+FULLY_CONVERGED_POINTS = 1000
 MOST_ITERATIONS = 100
 VALUES_PER_CALL = 4_000_000
 LANES = 16
@@ -53,7 +55,7 @@ def run_kmeans(points: Points, weights: Array, draws: Array, job: Job) -> Run:
     table = np.zeros((width // 4, 16, LANES), np.int32) if points.is_bits else None
     bounds = (lower, np.empty(count), np.empty(count), np.zeros(clusters), np.zeros(clusters))
     scratch = (np.empty(width, centres.dtype), np.empty(LANES, np.int32), np.zeros((4, clusters)))
-    settled = SETTLED_SHARE * weights.sum()
+    settled = SETTLED_SHARE * max(0, count - FULLY_CONVERGED_POINTS)
     for_each_call = max(1, VALUES_PER_CALL // rows.size)
     for done in range(0, MOST_ITERATIONS, for_each_call):
         job.check()
@@ -207,7 +209,7 @@ def _iterate(
                 continue
 
             labels[i], weight = best, np.float64(weights[i])
-            moved += weights[i]
+            moved += 1
             if table is not None:
                 for word in range(rows.shape[1]):
                     bits = rows[i, word]

@@ -23,7 +23,7 @@ MOST_STEPS = 100
 def minimum_covariance(
     values: Array, floor: Array, random: np.random.Generator, job: Job
 ) -> tuple[Array, Array]:
-    """The mean and covariance of the tightest subset. `floor` is added to the variances, to keep them positive."""
+    """The mean and covariance of the tightest subset. Adding `floor` keeps the variances positive."""
     count, columns = values.shape
     origin = np.median(values, axis=0).astype(np.float64)
     # One row for each column, so that the long axis is the contiguous one.

@@ -16,7 +16,10 @@ FAMILY = Family("Clusters", position=40, needs=("clusters",))
 ALPHA = Parameter("alpha", 0.9, 0.01, 1, "The share of the samples that the large clusters must cover.")
 BETA = Parameter("beta", 5, 1, 1000, "A drop in size by this factor also ends the large clusters.")
 GAMMA = Parameter("gamma", 0.1, 0, 1, "A cluster is large if it has this share of the average size.")
-AMER = "Amer and Goldstein (2012), Nearest-Neighbor and Clustering based Anomaly Detection Algorithms for RapidMiner"
+AMER = (
+    "Amer and Goldstein (2012), Nearest-Neighbor and Clustering based Anomaly Detection "
+    "Algorithms for RapidMiner"
+)
 
 
 @FAMILY.detector(

@@ -28,7 +28,7 @@ LEAST_VARIANCE = 1e-12
 @FAMILY.detector(
     "cmgos",
     "CMGOS",
-    explanation="A sample is unusual if it departs from its group in a direction in which the group hardly varies.",
+    explanation="A sample is unusual if it differs from its group in a way that the others hardly do.",
     suits="columns or pixels that vary together",
     citation=CITATION,
     cost=4,
@@ -60,7 +60,8 @@ def regularised(group: Group, job: Job, gamma: float, shrinkage: float) -> Fitte
 @FAMILY.detector(
     "cmgos-reduction",
     "CMGOS (reduction)",
-    explanation="A sample is unusual if it is far from its group for the group's shape, ignoring what never varies.",
+    explanation="A sample is unusual if it is far from its group for the group's shape, "
+    "ignoring what never varies.",
     suits="tables with redundant columns",
     citation=CITATION,
     cost=10,
@@ -76,9 +77,10 @@ def reduced(group: Group, job: Job, gamma: float) -> Fitted:
 @FAMILY.detector(
     "cmgos-mcd",
     "CMGOS (MCD)",
-    explanation="A sample is unusual if it is far from the tightest core of its group, for that core's shape.",
+    explanation="A sample is unusual if it is far from its group's tightest core, for that core's shape.",
     suits="a few columns with gross faults",
-    citation="Rousseeuw and Van Driessen (1999), A Fast Algorithm for the Minimum Covariance Determinant Estimator",
+    citation="Rousseeuw and Van Driessen (1999), A Fast Algorithm for the Minimum Covariance "
+    "Determinant Estimator",
     cost=15,
     parameters=(
         GAMMA,

@@ -138,7 +138,7 @@ def inflo(group: Group, job: Job) -> Fitted:
 @FAMILY.detector(
     "loop",
     "LoOP",
-    explanation="Rates from 0 to 1 how much farther a sample is from its neighbours than they are from theirs.",
+    explanation="Rates from 0 to 1 how much farther a sample is from its neighbours than they from theirs.",
     suits="scores that compare fairly between classes",
     citation="Kriegel, Kröger, Schubert and Zimek (2009), LoOP: Local Outlier Probabilities",
     cost=0.3,

@@ -33,7 +33,8 @@ def mean_distance(group: Group, job: Job) -> Fitted:
     "k-NN (k-th)",
     explanation="A sample is unusual if the last of the few samples most like it is far away.",
     suits="small groups of similar faults",
-    citation="Ramaswamy, Rastogi and Shim (2000), Efficient Algorithms for Mining Outliers from Large Data Sets",
+    citation="Ramaswamy, Rastogi and Shim (2000), Efficient Algorithms for Mining Outliers from "
+    "Large Data Sets",
     cost=0.2,
 )
 def kth_distance(group: Group, job: Job) -> Fitted:

@@ -36,7 +36,7 @@ def static(group: Group, job: Job) -> Fitted:
 @FAMILY.detector(
     "hbos-dynamic",
     "HBOS (dynamic bins)",
-    explanation="A sample is unusual if many of its values lie where their column's values are thinly spread.",
+    explanation="A sample is unusual if many of its values lie in thinly filled stretches of their columns.",
     suits="columns with long tails or wide gaps",
     citation=CITATION,
     cost=0.4,

@@ -1,0 +1,85 @@
+"""What every registered detector must do."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from naive_detectors import fit, group_of, score_new
+from oddlens.detectors import PRESETS, check_parameters, parameters_for, registry, resolve
+from oddlens.errors import Cancelled, InputError
+from oddlens.jobs import Job
+
+random = np.random.default_rng(0)
+CASES = {
+    "two rows": np.array([[0.0, 1], [2, 3]]),
+    "all equal": np.full((15, 3), 0.1),
+    "equal bits": np.zeros((4, 3), bool),
+    "one column": random.normal(size=(40, 1)),
+    "many copies": np.repeat(random.normal(size=(4, 3)), [25, 1, 12, 2], axis=0),
+    "mostly zeros": random.normal(size=(60, 8)) * (random.random((60, 8)) < 0.04),
+    "singular": random.normal(size=(50, 1)) * [1.0, 2, 0],
+    "wide": random.normal(size=(12, 40)),
+    "bits": random.random((90, 70)) < 0.2,
+    "bytes": random.integers(0, 256, (60, 5), np.uint8),
+    "float32": (1e6 + 0.1 * random.integers(0, 30, (60, 3))).astype(np.float32),
+}
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+each_detector = pytest.mark.parametrize("key", registry())
+
+
+@each_detector
+@pytest.mark.parametrize("case", CASES)
+def test_scores_are_finite_and_ignore_threads_and_row_order(key, case):
+    values = CASES[case]
+    group = group_of(values.copy())
+    fitted = fit(key, group, Job(threads=1))
+    assert (fitted.scores.shape, fitted.scores.dtype) == ((len(values),), np.float64)
+    new = score_new(
+        fitted, np.concatenate([values[:1], values[:3] ^ True if values.dtype == bool else values[:3] + 1])
+    )
+    assert np.isfinite([*fitted.scores, *new]).all()
+    assert score_new(fitted, values[:0]).shape == (0,)
+    assert_array_equal(group.points.numbers(), values)
+    assert_array_equal(fit(key, group).scores, fitted.scores)
+    assert_array_equal(fit(key, group_of(values[::-1]), Job(threads=2)).scores[::-1], fitted.scores)
+
+
+@each_detector
+def test_single_precision_far_from_zero_scores_as_double(key):
+    values = CASES["float32"]
+    assert_allclose(fit(key, group_of(values)).scores, fit(key, group_of(values.astype(float))).scores)
+
+
+@each_detector
+def test_a_cancelled_job_stops(key):
+    job = Job()
+    job.cancel()
+    with pytest.raises(Cancelled):
+        fit(key, group_of(CASES["bytes"]), job)
+
+
+def test_presets_expand_without_repeats():
+    assert [d.key for d in resolve(["knn", "paper"])] == list(PRESETS["paper"].keys)
+    with pytest.raises(InputError, match=r"'inflow'.*inflo"):
+        resolve(["inflow"])
+
+
+def test_parameters_override_defaults():
+    assert parameters_for(registry()["cblof"], {"cblof.beta": 3, "ucblof.alpha": 1}) == {
+        "alpha": 0.9,
+        "beta": 3,
+    }
+
+
+@pytest.mark.parametrize("given", [{"loop.extnt": 2}, {"loop.extent": np.nan}, {"cmgos-mcd.components": 2.5}])
+def test_bad_parameters_are_named(given):
+    with pytest.raises(InputError, match=next(iter(given))):
+        check_parameters(given)
+
+
+def test_importing_the_package_loads_nothing_heavy():
+    code = "import sys, oddlens.detectors; print({'numba', 'scipy', 'sklearn'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
