@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 from zipfile import BadZipFile
 
 import numpy as np
@@ -21,6 +21,7 @@ from oddlens.errors import InputError
 from oddlens.jobs import Job
 
 BLOCK_BYTES = 1 << 20
+_UNPACKING_ERRORS = cast(tuple[type[Exception], ...], (BadZipFile, zlib.error, isal_zlib.error))
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 
@@ -74,16 +75,7 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (
-        OSError,
-        EOFError,
-        ValueError,
-        KeyError,
-        RuntimeError,
-        BadZipFile,
-        zlib.error,
-        isal_zlib.error,
-    ) as error:
+    except (OSError, EOFError, ValueError, KeyError, RuntimeError, *_UNPACKING_ERRORS) as error:
         cause = getattr(error, "strerror", None) or f"it is damaged or incomplete ({error})"
         raise InputError(f"Cannot read {path}: {cause}.") from error
 
