@@ -21,7 +21,10 @@ from oddlens.errors import InputError
 from oddlens.jobs import Job
 
 BLOCK_BYTES = 1 << 20
-_UNPACKING_ERRORS = cast(tuple[type[Exception], ...], (BadZipFile, zlib.error, isal_zlib.error))
+_READ_ERRORS = cast(
+    tuple[type[Exception], ...],
+    (OSError, EOFError, ValueError, KeyError, RuntimeError, BadZipFile, zlib.error, isal_zlib.error),
+)
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 
@@ -75,7 +78,7 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (OSError, EOFError, ValueError, KeyError, RuntimeError, *_UNPACKING_ERRORS) as error:
+    except _READ_ERRORS as error:
         cause = getattr(error, "strerror", None) or f"it is damaged or incomplete ({error})"
         raise InputError(f"Cannot read {path}: {cause}.") from error
 
