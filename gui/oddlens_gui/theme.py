@@ -107,6 +107,7 @@ def _style_sheet(t: Theme, points: float) -> str:
     QPushButton:flat:hover, QPushButton:flat:focus {{ background: {t.tint}; }}
     QToolButton {{ border: 1px solid transparent; border-radius: 6px; padding: 5px 8px; }}
     QToolButton::menu-indicator {{ image: none; }}
+    QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
     QComboBox {{ min-height: 26px; combobox-popup: 0; }}
     QMenuBar, #toolbar, QStatusBar {{ background: {t.surface}; }}
     QMenuBar::item:selected {{ background: {t.tint}; }}

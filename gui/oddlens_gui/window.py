@@ -20,6 +20,10 @@ from oddlens_gui.widgets.status import StatusBar
 if TYPE_CHECKING:
     from oddlens_gui.workspace import Workspace
 
+PREFERRED_SIZE = QSize(1280, 800)
+FRAME_ALLOWANCE = QSize(16, 48)
+"""Room for the title bar and borders, whose size is unknown until the window is shown."""
+
 
 class Window(QMainWindow):
     def __init__(self, store: QSettings) -> None:
@@ -34,7 +38,7 @@ class Window(QMainWindow):
         self.setStatusBar(StatusBar(self.document, self.commands.cancel))
         self.setAcceptDrops(True)
         self.setWindowTitle("Oddlens")
-        self.resize(self.screen().availableSize().boundedTo(QSize(1280, 800)))
+        self.resize((self.screen().availableSize() - FRAME_ALLOWANCE).boundedTo(PREFERRED_SIZE))
         self.document.opened.connect(self._show_workspace)
         self.document.changed.connect(self._retitle)
         self.document.file_used.connect(self.recent.add)

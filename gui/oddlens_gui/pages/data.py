@@ -50,7 +50,9 @@ class DataPage(Page):
         )
         self._add_test.setVisible(self.document.origin is not None and not dataset.test_count)
         self.notices.setPlainText("\n".join(f"•  {notice}" for notice in analysis.notices))
-        self.notices.setFixedHeight(min(len(analysis.notices), 4) * self.fontMetrics().lineSpacing() + 16)
+        advance = self.fontMetrics().horizontalAdvance
+        lines = sum(advance(notice) // max(1, self.width() - 100) + 1 for notice in analysis.notices)
+        self.notices.setFixedHeight(min(lines, 5) * self.fontMetrics().lineSpacing() + 16)
         self._notice_card.setVisible(bool(analysis.notices))
         if dataset is not self._dataset:
             self._dataset = dataset

@@ -36,6 +36,7 @@ class StudyPage(Page):
         self._lane = Lane(self)
         self._shown: tuple[Analysis, str] | None = None
         self._outcome, self.sentence = label(kind="title"), label(wrap=True)
+        self._better = label(kind="heading", wrap=True)
         self._method = label(kind="muted", wrap=True)
         self.plot = AccuracyPlot()
         self.unit = QComboBox()
@@ -95,7 +96,7 @@ class StudyPage(Page):
             tab = QWidget()
             tab.setLayout(column(row(flexible(bar[0]), *bar[1:]), body, margin=10))
             self.tabs.addTab(tab, title)
-        verdict = card(column(self._outcome, self.sentence, self._method, margin=12, spacing=4))
+        verdict = card(column(self._outcome, self.sentence, self._better, self._method, margin=12, spacing=4))
         layout = column(verdict, self.tabs, margin=MARGIN, spacing=4)
         layout.setStretch(1, 1)
         self.content.setLayout(layout)
@@ -120,6 +121,11 @@ class StudyPage(Page):
         verdict = analysis.verdicts[key]
         self._outcome.setText(HEADLINES[verdict.outcome])
         self.sentence.setText(verdict.sentence)
+        helpful = [
+            ranking_name(each) for each, other in analysis.verdicts.items() if other.outcome == Outcome.HELPS
+        ]
+        self._better.setText(f"It does help with another ranking: {', '.join(helpful)}.")
+        self._better.setVisible(bool(helpful) and verdict.outcome != Outcome.HELPS)
         self._method.setText(study.method)
         self.verdicts.selectRow(list(study.curves).index(key))
         self._number.clear()

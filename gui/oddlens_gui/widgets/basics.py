@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from html import escape
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
@@ -41,6 +42,10 @@ def label(text: str = "", kind: str = "", *, wrap: bool = False, centred: bool =
 def without_mnemonics(text: str) -> str:
     """Buttons and menus would take an ampersand for a shortcut."""
     return text.replace("&", "&&")
+
+
+def plain_tooltip(text: str) -> str:
+    return f"<qt>{escape(text)}</qt>"
 
 
 def button(action: QAction, text: str = "", *, primary: bool = False) -> QPushButton:

@@ -12,6 +12,7 @@ from oddlens.arrays import Array
 from oddlens.data.dataset import Dataset
 from oddlens_gui import theme
 from oddlens_gui.document import Ranked
+from oddlens_gui.widgets.basics import plain_tooltip
 from oddlens_gui.widgets.tiles import GAP, TileView
 
 Align = Qt.AlignmentFlag
@@ -109,7 +110,9 @@ class ClassStrips(TileView):
         self.write(painter, box, "Most normal", Align.AlignRight, colours.muted)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        on_name = self._name_under(event) is not None
+        row = self._name_under(event)
+        on_name = row is not None
+        self.viewport().setToolTip("" if row is None else plain_tooltip(self.strips[row][1]))
         self.viewport().setCursor(
             Qt.CursorShape.PointingHandCursor if on_name else Qt.CursorShape.ArrowCursor
         )

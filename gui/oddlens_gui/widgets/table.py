@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from html import escape
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
@@ -12,6 +11,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from oddlens.arrays import Array
 from oddlens_gui import theme
+from oddlens_gui.widgets.basics import plain_tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -41,7 +41,7 @@ class Cells(QAbstractTableModel):
         if role == Role.TextAlignmentRole:
             return self._alignment(index.column())
         if role == Role.ToolTipRole and index.column() < self.text_columns:
-            return f"<qt>{escape(self.text(index.row(), index.column()))}</qt>"
+            return plain_tooltip(self.text(index.row(), index.column()))
         if role == Role.BackgroundRole and self.heat is not None:
             colour = QColor(theme.current().accent)
             colour.setAlphaF(0.5 * min(1.0, max(0.0, self.heat(index.row(), index.column()))))

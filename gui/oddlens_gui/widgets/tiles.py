@@ -84,7 +84,8 @@ class TileView(QAbstractScrollArea):
 
     def write(self, painter: QPainter, box: QRect, text: str, align: Qt.AlignmentFlag, colour: str) -> None:
         painter.setPen(QColor(colour))
-        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, box.width())
+        # Long names often differ only in their endings.
+        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, box.width())
         painter.drawText(box, align | Qt.AlignmentFlag.AlignVCenter, text)
 
     def row_at(self, point: QPoint) -> int | None:
