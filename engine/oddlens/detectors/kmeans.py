@@ -95,8 +95,8 @@ def adjusted_rand_indices(labels: Array, weights: Array) -> Array:
     own, rows = together.diagonal(), float(weights.sum())
     expected = np.outer(own, own) / (rows * (rows - 1))
     room = np.add.outer(own, own) / 2 - expected
-    return np.divide(together - expected, room, out=np.ones_like(room), where=room > 0)
+    return np.asarray(np.divide(together - expected, room, out=np.ones_like(room), where=room > 0))
 
 
 def _lengths(vectors: Array) -> Array:
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)))

@@ -163,7 +163,7 @@ def _iterate(
     for _ in range(iterations):
         moved = 0
         for i in range(len(rows)):
-            own = np.int64(labels[i])
+            own = labels[i]
             if own >= 0 and clock[own] < safe_until[i]:
                 continue
             reach = upper[i] + travelled[own] if own >= 0 else np.inf

@@ -91,7 +91,7 @@ def cof(group: Group, job: Job) -> Fitted:
 
     def chain(run: Neighbours, copies: Array) -> Array:
         costs, longest = np.empty(len(run)), int(run.sizes.max(initial=0))
-        scratch = np.empty(longest, np.int32), np.empty(longest)
+        scratch = np.empty(longest, np.int64), np.empty(longest)
         _chain(rows, weights, run.offsets, run.indices, run.distances, copies, *scratch, costs)
         return costs
 
@@ -127,7 +127,7 @@ def inflo(group: Group, job: Job) -> Fitted:
         rows, total = reverse_sums_of_new(graph, density, batch.points, new.job)
         rows += new.total(one_way)
         total += new.total(lambda run: one_way(run) * density.take(run.indices))
-        return new.lists.kth(graph.k) * total / rows
+        return np.asarray(new.lists.kth(graph.k) * total / rows)
 
     around = Neighbourhoods.of_fitted(graph, graph.neighbours, job)
     rows, total = reverse_sums(graph, density)
@@ -237,7 +237,7 @@ def _chain(
             # The lowest point among the ties, with its place in the low bits so that no branch is needed.
             tie, first = shortest * (1 + TIE_TOLERANCE), 1 << 62
             for at in range(count):
-                first = min(first, (np.int64(waiting[at]) << 31) + at + (np.int64(links[at] > tie) << 62))
+                first = min(first, (waiting[at] << 31) + at + ((links[at] > tie) << 62))
             added, place = first >> 31, first & 0x7FFFFFFF
             cost += links[place] * weights[added] * (2 * left - weights[added] + 1)
             left -= weights[added]
