@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddlens.arrays import Array
-from oddlens.compiled import helper, kernel
+from oddlens.compiled import helper, inlined, kernel
 
 
 class Shortlists(NamedTuple):
@@ -28,7 +28,7 @@ def empty_shortlists(queries: int, k: int, most: int, tolerance: float) -> Short
     return Shortlists(reach, best, np.empty(shape), np.empty(shape, np.int32), counts, most, float(tolerance))
 
 
-@helper
+@inlined
 def offer(lists: Shortlists, query: int, row: int, distance: float) -> None:
     """Enter a candidate that is within the query's reach."""
     best = lists.best

@@ -96,8 +96,8 @@ def _loader(kind: Vector) -> Any:
     )
 
 
-_BITS = Vector(4, 64)
-load_256_bits = _loader(_BITS)
+_BITS = Vector(8, 64)
+load_512_bits = _loader(_BITS)
 load_8_ints = _loader(Vector(8, 32))
 load_16_ints = _loader(Vector(16, 32))
 

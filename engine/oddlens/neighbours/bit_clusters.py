@@ -8,7 +8,7 @@ from oddlens.compiled.distances import distance
 from oddlens.jobs import Job
 from oddlens.neighbours.points import Points
 
-ROWS_PER_CLUSTER = 1024
+ROWS_PER_CLUSTER = 2048
 SAMPLED_PER_CLUSTER = 64
 ROUNDS = 3
 

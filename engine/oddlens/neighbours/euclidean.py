@@ -50,6 +50,7 @@ class _Blocks(NamedTuple):
 class _Queries(NamedTuple):
     rows: Array
     leading: Array
+    """(leading coordinates, queries)."""
     pairs: Array
     squares: Array
     own: Array
@@ -115,11 +116,13 @@ class EuclideanScanner:
         leading, pairs = forms[:, :cut].copy().view(float), forms[:, cut:].copy()
         codes = pairs.view(np.int16)
         squares = np.einsum("ij,ij->i", codes, codes, dtype=np.int64)
-        queries = _Queries(rows, leading, pairs, squares, own, np.full(len(rows), NEVER + 1, np.int32))
+        queries = _Queries(
+            rows, leading.T.copy(), pairs, squares, own, np.full(len(rows), NEVER + 1, np.int32)
+        )
         box = np.stack((leading.min(axis=0), leading.max(axis=0)))
         margin = BOX_SLACK * np.abs(box).max()
-        active = np.empty(len(rows) + 3, np.int64)
-        _scan(self._blocks, self._rows, queries, homes, box, margin, excluded, lists, active)
+        active, gaps = np.empty(len(rows) + 3, np.uint32), np.empty(len(rows))
+        _scan(self._blocks, self._rows, queries, homes, box, margin, excluded, lists, active, gaps)
 
 
 def _transpose(codes: Array, members: Array, job: Job) -> Array:
@@ -138,20 +141,27 @@ def _transpose(codes: Array, members: Array, job: Job) -> Array:
 
 
 @inlined
-def _box_within(blocks: _Blocks, block: int, corners: Array, low: int, high: int, reach: float) -> bool:
-    """Whether the block's box comes within `reach` of the box between two rows of `corners`."""
+def _box_within(lows: Array, highs: Array, box: Array, reach: float) -> bool:
     total = 0.0
-    for axis in range(corners.shape[1]):
-        above, below = (
-            corners[low, axis] - blocks.highs[block, axis],
-            blocks.lows[block, axis] - corners[high, axis],
-        )
-        gap = max(above, below, 0.0)
+    for axis in range(len(lows)):
+        gap = max(box[0, axis] - highs[axis], lows[axis] - box[1, axis], 0.0)
         total += gap * gap
-    return total <= (reach * (1 + BOX_SLACK)) ** 2
+    return total <= reach * reach
 
 
 @helper
+def _squared_gaps(lows: Array, highs: Array, leading: Array, gaps: Array) -> None:
+    """From every query to one box."""
+    for query in range(len(gaps)):
+        gaps[query] = 0
+    for axis in range(len(lows)):
+        low, high, values = lows[axis], highs[axis], leading[axis]
+        for query in range(len(gaps)):
+            gap = values[query] - min(max(values[query], low), high)
+            gaps[query] += gap * gap
+
+
+@inlined
 def _check_survivors(
     blocks: _Blocks,
     rows: Array,
@@ -168,7 +178,7 @@ def _check_survivors(
         if row != queries.own[query] and not excluded[row]:
             exact = distance(queries.rows, query, rows, row)
             if exact <= lists.reach[query]:
-                offer(lists, query, row, exact)
+                offer(lists, np.int64(query), row, exact)
                 reach = lists.reach[query] * blocks.scale + blocks.slack
                 queries.bars[query] = math.floor(
                     max((queries.squares[query] - reach * reach) / 2, NEVER + 1.0)
@@ -235,6 +245,7 @@ def _scan(
     excluded: Array,
     lists: Shortlists,
     active: Array,
+    gaps: Array,
 ) -> None:
     count = np.int64(0)
     for query in range(len(homes)):  # Each query starts in its own block. `homes` is sorted.
@@ -246,18 +257,17 @@ def _scan(
     farthest, middle = np.inf, homes[len(homes) // 2]
     for step in range(2 * len(blocks.lows)):  # Outwards in block order, which is roughly nearest first.
         block = middle + (step // 2 if step % 2 == 0 else -(step + 1) // 2)
-        if not (
-            0 <= block < len(blocks.lows)
-            and _box_within(blocks, block, box, np.int64(0), np.int64(1), farthest)
-        ):
+        if not 0 <= block < len(blocks.lows):
             continue
+        lows, highs = blocks.lows[block], blocks.highs[block]
+        if not _box_within(lows, highs, box, farthest):
+            continue
+        _squared_gaps(lows, highs, queries.leading, gaps)
         count, farthest = np.int64(0), 0.0
         for query in range(len(homes)):
-            reach = lists.reach[query] + margin
+            reach = lists.reach[query] * (1 + BOX_SLACK) + margin
             farthest = max(farthest, reach)
-            active[count] = query
-            count += (homes[query] != block) & _box_within(
-                blocks, block, queries.leading, query, query, reach
-            )
+            active[np.uint64(count)] = query
+            count += (homes[query] != block) & (gaps[query] <= reach * reach)
         if count:
             _scan_block(blocks, rows, queries, block, active, count, excluded, lists)

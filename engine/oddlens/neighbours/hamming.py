@@ -1,7 +1,7 @@
 """Exact Hamming search on bit-sliced blocks.
 
 Rows are clustered, XORed with their cluster's centre, sorted by their distance from it (their
-radius), and stored transposed in blocks of 256, so that one register holds one bit of every row.
+radius), and stored transposed in blocks of 512, so that one cache line holds one bit of every row.
 For a query q and a row x, both relative to the centre, d = |q| + |x| - 2|q & x|. So a block is
 skipped if its radii are too far from |q|; otherwise only the planes of q's few set bits are added
 up, and the sums are compared with the query's reach while still sliced.
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oddlens.arrays import Array, spans
-from oddlens.compiled import inlined, kernel
+from oddlens.compiled import helper, inlined, kernel
 from oddlens.compiled.distances import distance
 from oddlens.compiled.shortlist import Shortlists, offer
 from oddlens.compiled.vectors import (
@@ -22,7 +22,7 @@ from oddlens.compiled.vectors import (
     aligned_zeros,
     any_bit,
     load_8_ints,
-    load_256_bits,
+    load_512_bits,
     lowest_bit,
     popcount,
     repeat_word,
@@ -33,17 +33,16 @@ from oddlens.neighbours.bit_clusters import cluster_bits, nearest_centres
 from oddlens.neighbours.lists import offsets_of
 from oddlens.neighbours.points import Points
 
-BLOCK = 256
+BLOCK = 512
 WORDS_PER_PLANE = BLOCK // 64
-LOW_LEVELS = 4
-"""The counter's lowest bits stay in registers; one round of sixteen planes carries out of them once."""
+LOW_LEVELS = 6
+"""The counter's lowest bits, which stay in registers."""
+PADDING = 24
+"""Room after a list of chosen planes, to fill the last round with the empty one."""
 
 # For each byte, the word offsets of the planes of its set bits.
 _BYTE_PLANES = np.array(
-    [
-        np.argsort([-(byte >> bit & 1) for bit in range(8)], kind="stable") * WORDS_PER_PLANE
-        for byte in range(256)
-    ],
+    [([bit * WORDS_PER_PLANE for bit in range(8) if byte >> bit & 1] + [0] * 8)[:8] for byte in range(256)],
     np.uint32,
 )
 
@@ -53,11 +52,31 @@ class _Blocks(NamedTuple):
     first_block: Array
     """Per cluster, and one past the end."""
     members: Array
-    """(blocks, 256) rows, padded with -1."""
+    """(blocks, 512) rows, padded with -1."""
     radii: Array
     """(blocks, 2): the smallest and the largest."""
     planes: Array
-    """(blocks, planes, 4): a plane per bit, an empty one, then the counter's starting value."""
+    """(blocks, planes, 8): a plane per bit, an empty one, then the counter's starting value."""
+
+
+class _Queries(NamedTuple):
+    rows: Array
+    words: Array
+    """`rows`, transposed."""
+    homes: Array
+    own: Array
+
+
+class _Scratch(NamedTuple):
+    active: Array
+    """The queries that can reach the cluster at hand."""
+    weights: Array
+    """Each query's distance from its centre."""
+    chosen: Array
+    """Per active query, the word offsets of the planes where it differs from that centre."""
+    upper: Array
+    """The counter's levels above `LOW_LEVELS`."""
+    byte_planes: Array
 
 
 class HammingScanner:
@@ -92,21 +111,16 @@ class HammingScanner:
         centres = self._blocks.centres
         # Near clusters first, so that the reach shrinks early.
         visits = np.argsort(np.bitwise_count(centres ^ centres[homes[len(homes) // 2]]).sum(axis=1))
-        scratch = np.empty(self._blocks.planes[0].size, np.uint64)
-        chosen = np.empty(64 * queries.shape[1] + 32, np.uint32)
-        _scan(
-            self._blocks,
-            self._rows,
-            queries,
-            homes,
-            own,
-            excluded,
-            visits,
-            lists,
-            chosen,
-            scratch,
-            _BYTE_PLANES,
+        count, words = queries.shape
+        scratch = _Scratch(
+            active=np.empty(count + 1, np.uint64),
+            weights=np.empty(count, np.int64),
+            chosen=np.empty((count, 64 * words + PADDING), np.uint32),
+            upper=aligned_zeros((64 * WORDS_PER_PLANE,), np.uint64),
+            byte_planes=_BYTE_PLANES,
         )
+        chunk = _Queries(queries, np.ascontiguousarray(queries.T), homes, own)
+        _scan(self._blocks, self._rows, chunk, excluded, visits, lists, scratch)
 
 
 @kernel
@@ -140,19 +154,20 @@ def _add(total: Any, left: Any, right: Any) -> tuple[Any, Any]:
 
 @inlined
 def _add_four(planes: Array, chosen: Array, at: int, ones: Any, twos: Any) -> tuple[Any, Any, Any]:
-    ones, first = _add(
-        ones, load_256_bits(planes, _item(chosen, at)), load_256_bits(planes, _item(chosen, at + 1))
-    )
-    ones, second = _add(
-        ones, load_256_bits(planes, _item(chosen, at + 2)), load_256_bits(planes, _item(chosen, at + 3))
-    )
+    ones, first = _add(ones, _chosen_plane(planes, chosen, at), _chosen_plane(planes, chosen, at + 1))
+    ones, second = _add(ones, _chosen_plane(planes, chosen, at + 2), _chosen_plane(planes, chosen, at + 3))
     twos, carry = _add(twos, first, second)
     return ones, twos, carry
 
 
 @inlined
-def _item(array: Array, at: int) -> Any:
-    return array[np.uint64(at)]  # An unsigned index spares the test for a negative one.
+def _chosen_plane(planes: Array, chosen: Array, at: int) -> Any:
+    return load_512_bits(planes, chosen[np.uint64(at)])  # Unsigned, to spare the test for a negative index.
+
+
+@inlined
+def _level(planes: Array, start: int, level: int) -> Any:
+    return load_512_bits(planes, start + level * WORDS_PER_PLANE)
 
 
 @inlined
@@ -163,105 +178,128 @@ def _at_least(so_far: Any, plane: Any, needed: int, level: int) -> Any:
 
 @inlined
 def _rows_reaching(
-    planes: Array, chosen: Array, count: int, counter: int, largest: int, needed: int, upper: Array
+    planes: Array, chosen: Array, count: int, counter: int, levels: int, needed: int, upper: Array
 ) -> Any:
     """A bit for each row of the block whose counter, plus the chosen planes, is at least `needed`."""
-    ones, twos = load_256_bits(planes, counter), load_256_bits(planes, counter + 4)
-    fours, eights = load_256_bits(planes, counter + 8), load_256_bits(planes, counter + 12)
-    levels = 0
-    while largest >> (LOW_LEVELS + levels):
-        store(upper, 4 * levels, load_256_bits(planes, counter + 4 * (LOW_LEVELS + levels)))
-        levels += 1
+    ones, twos = _level(planes, counter, 0), _level(planes, counter, 1)
+    fours, eights = _level(planes, counter, 2), _level(planes, counter, 3)
+    sixteens, thirty_twos = _level(planes, counter, 4), _level(planes, counter, 5)
+    for level in range(LOW_LEVELS, levels):
+        store(upper, level * WORDS_PER_PLANE, _level(planes, counter, level))
     for at in range(0, count, 16):
         ones, twos, first = _add_four(planes, chosen, at, ones, twos)
         ones, twos, second = _add_four(planes, chosen, at + 4, ones, twos)
         fours, early = _add(fours, first, second)
+        late = repeat_word(0)
         if at + 8 < count:
             ones, twos, first = _add_four(planes, chosen, at + 8, ones, twos)
             ones, twos, second = _add_four(planes, chosen, at + 12, ones, twos)
             fours, late = _add(fours, first, second)
-            eights, carry = _add(eights, early, late)
-        else:
-            eights, carry = eights ^ early, eights & early
-        for level in range(levels):
-            plane = load_256_bits(upper, 4 * level)
-            store(upper, 4 * level, plane ^ carry)
+        eights, carry = _add(eights, early, late)
+        sixteens, carry = sixteens ^ carry, sixteens & carry
+        thirty_twos, carry = thirty_twos ^ carry, thirty_twos & carry
+        for level in range(LOW_LEVELS, levels):
+            plane = _level(upper, 0, level)
+            store(upper, level * WORDS_PER_PLANE, plane ^ carry)
             carry = plane & carry
     reaching = _at_least(_at_least(repeat_word(-1), ones, needed, 0), twos, needed, 1)
     reaching = _at_least(_at_least(reaching, fours, needed, 2), eights, needed, 3)
-    for level in range(levels):
-        reaching = _at_least(reaching, load_256_bits(upper, 4 * level), needed, LOW_LEVELS + level)
+    reaching = _at_least(_at_least(reaching, sixteens, needed, 4), thirty_twos, needed, 5)
+    for level in range(LOW_LEVELS, levels):
+        reaching = _at_least(reaching, _level(upper, 0, level), needed, level)
     return reaching
 
 
-@inlined
-def _choose_planes(
-    queries: Array, query: int, centres: Array, cluster: int, table: Array, chosen: Array
-) -> None:
+@helper
+def _choose_planes(query: Array, centre: Array, byte_planes: Array, chosen: Array) -> None:
     """List the planes where the query differs from the centre, padded with the empty plane."""
-    count, words = 0, queries.shape[1]
-    for word in range(words):
-        differing = np.int64(queries[query, word] ^ centres[cluster, word])
-        for shift in range(0, 64, 8):
-            byte = differing >> shift & 255
-            store(
-                chosen,
-                count,
-                add_to_lanes(load_8_ints(table, 8 * byte), (64 * word + shift) * WORDS_PER_PLANE),
+    count = 0
+    for word in range(len(query)):
+        differing = np.int64(query[word] ^ centre[word])
+        for byte in range(8):
+            value = differing >> 8 * byte & 255
+            first_plane = (64 * word + 8 * byte) * WORDS_PER_PLANE
+            store(chosen, count, add_to_lanes(load_8_ints(byte_planes, 8 * value), first_plane))
+            count += popcount(value)
+    store(chosen, count, add_to_lanes(load_8_ints(byte_planes, 0), 64 * len(query) * WORDS_PER_PLANE))
+
+
+@helper
+def _next_hit(
+    planes: Array, lowest: int, highest: int, reaches: Array, scratch: _Scratch, start: int, stop: int
+) -> int:
+    """The first active query from `start` with candidates in the block, which are left in `scratch.upper`."""
+    bits = scratch.chosen.shape[1] - PADDING
+    levels = LOW_LEVELS
+    while highest >> levels:
+        levels += 1
+    for at in range(start, stop):
+        query = scratch.active[np.uint64(at)]
+        weight, reach = scratch.weights[query], int(min(reaches[query], bits))
+        if max(weight - highest, lowest - weight) <= reach:
+            needed, chosen = max(0, (highest + weight - reach) >> 1), scratch.chosen[np.uint64(at)]
+            found = _rows_reaching(
+                planes, chosen, weight, (bits + 1) * WORDS_PER_PLANE, levels, needed, scratch.upper
             )
-            count += popcount(byte)
-    store(
-        chosen,
-        count,
-        add_to_lanes(load_8_ints(table, 0) ^ load_8_ints(table, 0), 64 * words * WORDS_PER_PLANE),
-    )
+            if any_bit(found):
+                store(scratch.upper, 0, found)
+                return at
+    return stop
+
+
+@helper
+def _weigh(words: Array, centre: Array, weights: Array) -> None:
+    for query in range(len(weights)):
+        weights[query] = 0
+    for word in range(len(centre)):
+        column, value = words[word], centre[word]
+        for query in range(len(weights)):
+            weights[query] += popcount(column[query] ^ value)
 
 
 @kernel
 def _scan(
     blocks: _Blocks,
     rows: Array,
-    queries: Array,
-    homes: Array,
-    own: Array,
+    queries: _Queries,
     excluded: Array,
     visits: Array,
     lists: Shortlists,
-    chosen: Array,
-    scratch: Array,
-    table: Array,
+    scratch: _Scratch,
 ) -> None:
-    bits, radii, reaches = 64 * rows.shape[1], blocks.radii, lists.reach
-    for visit in range(-1, len(visits)):  # Each query starts in its own cluster.
-        for query in range(len(queries)):
-            cluster = homes[query] if visit < 0 else visits[visit]
-            if visit >= 0 and cluster == homes[query]:
-                continue
-            weight, listed = int(distance(queries, query, blocks.centres, cluster)), False
-            first, last = blocks.first_block[cluster], blocks.first_block[cluster + 1] - 1
-            while visit >= 0 and first <= last and weight - radii[first, 1] > reaches[query]:
-                first += 1
-            for block in range(first, last + 1):
-                reach, largest = int(min(reaches[query], bits)), radii[block, 1]
-                if weight - largest > reach or radii[block, 0] - weight > reach:
-                    continue
-                if not listed:
-                    _choose_planes(queries, query, blocks.centres, cluster, table, chosen)
-                    listed = True
-                needed = max(0, (largest + weight - reach) >> 1)
-                counter = (bits + 1) * WORDS_PER_PLANE
-                found = _rows_reaching(
-                    blocks.planes[block], chosen, weight, counter, largest, needed, scratch
-                )
-                if not any_bit(found):
-                    continue
-                store(scratch, 0, found)
+    homes, active, reaches = queries.homes, scratch.active, lists.reach
+    for visit in range(-len(homes), len(visits)):
+        at_home = visit < 0  # Each query starts in its own cluster. `homes` is sorted.
+        cluster = homes[visit] if at_home else visits[visit]
+        first, stop = blocks.first_block[cluster], blocks.first_block[cluster + 1]
+        if first == stop or (visit < -1 and homes[visit + 1] == cluster):
+            continue
+        _weigh(queries.words, blocks.centres[cluster], scratch.weights)
+        count, radius = np.uint64(0), blocks.radii[stop - 1, 1]
+        for query in range(len(homes)):
+            active[count] = query
+            count += np.uint64(
+                ((homes[query] == cluster) == at_home) & (scratch.weights[query] - radius <= reaches[query])
+            )
+        end = np.int64(count)
+        for at in range(end):
+            _choose_planes(
+                queries.rows[active[at]], blocks.centres[cluster], scratch.byte_planes, scratch.chosen[at]
+            )
+        for block in range(first, stop):
+            planes, lowest, highest = blocks.planes[block], blocks.radii[block, 0], blocks.radii[block, 1]
+            start = np.int64(0)
+            while start < end:
+                hit = _next_hit(planes, lowest, highest, reaches, scratch, start, end)
+                if hit == end:
+                    break
+                query, start = active[hit], hit + 1
                 for word in range(WORDS_PER_PLANE):
-                    slots = np.int64(scratch[word])
+                    slots = np.int64(scratch.upper[word])
                     while slots:
                         row = blocks.members[block, 64 * word + lowest_bit(slots)]
                         slots &= slots - 1
-                        if row >= 0 and row != own[query] and not excluded[row]:
-                            exact = distance(queries, query, rows, row)
+                        if row >= 0 and row != queries.own[query] and not excluded[row]:
+                            exact = distance(queries.rows, query, rows, row)
                             if exact <= reaches[query]:
-                                offer(lists, query, row, exact)
+                                offer(lists, np.int64(query), row, exact)

@@ -29,7 +29,7 @@ class NearestNeighbour:
         self.baseline: Array = labels[self._nearest[:, 0]][self._test.of_row]
 
     def without(self, order: Array, removals: Array, job: Job) -> Iterator[Array]:
-        """The predicted labels after removing the first N of `order`, for each N of `removals` (ascending)."""
+        """The predicted labels without the first N of `order`, for each N of `removals` (ascending)."""
         removed = np.zeros(len(self._labels), bool)
         removed[order[: removals[-1]]] = True
         affected = np.flatnonzero(removed[self._nearest[:, 0]])

@@ -81,5 +81,6 @@ class Study:
             tested = f"{self.total:,} {'held-out' if self.own_split else 'test'} samples"
         return (
             f"A {self.classifier} classifier on {self.features} features, trained on {self.train_count:,} "
-            f"samples and tested on {tested}, gets {self.baseline / self.total:.2%} right with nothing removed."
+            f"samples and tested on {tested}, gets {self.baseline / self.total:.2%} right "
+            "with nothing removed."
         )

@@ -1,0 +1,109 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from scipy.stats import zscore
+
+import oddlens
+from made_data import blobs, dataset
+from oddlens import Cancelled, InputError, Job, pipeline
+from oddlens.tabulate import class_shares_table
+
+
+def test_classes_are_scored_apart_and_merged():
+    values, labels = blobs(300)
+    values[labels == 2] *= 10
+    result = oddlens.analyse(dataset(values, labels), detectors="knn", features="raw", k=3, study=False)
+    expected, standard = np.empty(300), np.empty(300)
+    for label in range(3):
+        rows = values[labels == label]
+        expected[labels == label] = np.sort(cdist(rows, rows))[:, 1:4].mean(axis=1)
+        standard[labels == label] = zscore(expected[labels == label])
+    np.testing.assert_allclose(result.scores["knn"], expected)
+    assert list(result.ranking()[:20]) == list(np.argsort(-expected)[:20])
+    assert class_shares_table(result).columns["knn"].tolist() == [0, 0, 1]
+    merged = oddlens.analyse(result, merge="standardised", study=False)
+    assert list(merged.ranking(top=20)) == list(np.argsort(-standard)[:20])
+    assert list(result.neighbours(5, 4)[0]) == list(np.argsort(cdist(values[5:6], values)[0])[1:5])
+
+
+def test_equal_scores_rank_by_position_and_the_top_is_exact():
+    result = oddlens.analyse(dataset(np.ones((40, 2)), np.arange(40) % 2), detectors="lof", study=False)
+    assert list(result.ranking(top=7)) == list(range(7))
+
+
+def test_tiny_classes_are_noticed_and_a_lone_sample_is_not_ranked():
+    values, labels = blobs(100, classes=2)
+    labels[:4] = [2, 3, 3, -1]
+    result = oddlens.analyse(dataset(values, labels), detectors="paper")
+    assert set(result.ranking("lof")) == set(range(100)) - {0, 3}
+    assert any("not scored" in notice and "'2'" in notice for notice in result.notices)
+    assert any("lowered" in notice and "'3'" in notice for notice in result.notices)
+    assert result.study.total == 99
+
+
+def test_one_class_has_scores_but_no_study():
+    result = oddlens.analyse(dataset(blobs(50)[0], np.zeros(50)), detectors="knn")
+    assert (result.study, len(result.ranking())) == (None, 50)
+    assert "two labelled classes" in result.notices[-1]
+
+
+def test_the_test_part_can_be_scored_while_the_study_ranks_the_training_part():
+    data = dataset(*blobs(400), train_count=300)
+    on_test, on_train = (oddlens.analyse(data, detectors="knn", part=part) for part in ("test", "train"))
+    assert sorted(on_test.ranking()) == list(range(300, 400))
+    np.testing.assert_array_equal(on_test.study.curves["knn"].correct, on_train.study.curves["knn"].correct)
+
+
+def test_only_what_is_missing_is_computed(monkeypatch):
+    data = dataset(*blobs(400), train_count=300)
+    first, fresh = (oddlens.analyse(data, detectors=keys) for keys in ("knn", "knn,lof"))
+    asked, score_samples = [], pipeline.score_samples
+    monkeypatch.setattr(
+        pipeline, "score_samples", lambda *a: asked.append([d.key for d in a[3]]) or score_samples(*a)
+    )
+    second = oddlens.analyse(first, detectors="knn,lof")
+    oddlens.analyse(second, k=5)
+    assert asked == [["lof"], ["knn", "lof"]]
+    assert second.verdicts == fresh.verdicts
+
+
+def test_results_do_not_depend_on_threads():
+    data = dataset(*blobs(3000, columns=20))
+    one, three = (oddlens.analyse(data, detectors="paper", job=Job(threads=count)) for count in (1, 3))
+    for key in one.scores:
+        np.testing.assert_array_equal(one.scores[key], three.scores[key])
+    assert one.verdicts == three.verdicts
+
+
+def test_a_cancel_after_the_first_class_stops_the_analysis():
+    job, previews = Job(threads=1), []
+    with pytest.raises(Cancelled):
+        oddlens.analyse(
+            dataset(*blobs(300)),
+            detectors="knn",
+            job=job,
+            on_partial=lambda p: (previews.append(p), job.cancel()),
+        )
+    assert [(preview.is_partial, list(preview.class_rankings())) for preview in previews] == [(True, [0])]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"k": 0}, "k must"),
+        ({"detectors": "loff"}, "lof"),
+        ({"removals": "-3"}, "removals"),
+        ({"part": "test"}, "no test set"),
+    ],
+)
+def test_bad_settings_name_the_cause(change, cause):
+    with pytest.raises(InputError, match=cause):
+        oddlens.analyse(dataset(*blobs(30)), **change)
+
+
+def test_the_engine_needs_no_qt():
+    code = "import sys, oddlens, oddlens.cli; oddlens.analyse; sys.exit('PySide6' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
