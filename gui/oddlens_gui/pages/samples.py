@@ -11,6 +11,7 @@ from oddlens.detectors import ranking_name, registry
 from oddlens_gui.commands import Commands
 from oddlens_gui.document import Document, Ranked
 from oddlens_gui.pages.page import MARGIN, Page
+from oddlens_gui.tasks import Lane
 from oddlens_gui.widgets.basics import button, card, column, flexible, label, row
 from oddlens_gui.widgets.grids import ClassStrips, SampleGrid
 from oddlens_gui.widgets.inspector import Inspector
@@ -23,6 +24,7 @@ class SamplesPage(Page):
     def __init__(self, document: Document, commands: Commands) -> None:
         super().__init__(document, commands)
         self.browser: Browser | None = None
+        self._lane = Lane(self)
         self._holder = column(margin=MARGIN)
         self.content.setLayout(self._holder)
         self._save_image = commands.add(
@@ -36,7 +38,7 @@ class SamplesPage(Page):
     def present(self, analysis: Analysis) -> tuple[str, str] | None:
         document = self.document
         if self.browser is not None and self.browser.dataset is not analysis.dataset:
-            self.browser.inspector.stop()
+            self._lane.cancel()
             self.browser.hide()
             self.browser.deleteLater()
             self.browser = None
@@ -45,7 +47,7 @@ class SamplesPage(Page):
                 return "Looking for unusual samples…", "Each class appears here as soon as it is ready."
             return "Nothing is ranked yet", "Analyse the data to see the most unusual samples of each class."
         if self.browser is None:
-            self.browser = Browser(document, analysis, button(self._save_image, "Save image…"))
+            self.browser = Browser(document, self._lane, analysis, button(self._save_image, "Save image…"))
             self._holder.addWidget(self.browser)
         self.browser.show_ranking(document.ranked)
         self._save_image.setEnabled(not document.work.busy)
@@ -63,7 +65,7 @@ class SamplesPage(Page):
 class Browser(QWidget):
     """The page's content for one data set: thumbnails for images, rows for anything else."""
 
-    def __init__(self, document: Document, analysis: Analysis, save_image: QPushButton) -> None:
+    def __init__(self, document: Document, lane: Lane, analysis: Analysis, save_image: QPushButton) -> None:
         super().__init__()
         self._document, self.dataset = document, analysis.dataset
         self._ranked: Ranked | None = None
@@ -72,7 +74,7 @@ class Browser(QWidget):
         self.listing = (
             SampleGrid(96 if self.dataset.thumbnails is not None else 64) if images else SampleRows("Rank")
         )
-        self.inspector = Inspector(document, images)
+        self.inspector = Inspector(document, lane, images)
         self._title, self._about = label(kind="title"), label(kind="muted", wrap=True)
         self._back = QPushButton("Back")
         self._back.clicked.connect(self.show_overview)

@@ -49,6 +49,7 @@ class AccuracyPlot(QWidget):
             plot.hideButtons()
             plot.getPlotItem().setContentsMargins(0, 0, 14, 0)
             plot.scene().sigMouseMoved.connect(partial(self._hover, plot))
+        self.whole.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("000,000") + 32)
         layout = row(self.whole, self.magnified, self.legend, margin=6)
         layout.setStretch(0, 3)
         layout.setStretch(1, 2)

@@ -26,12 +26,12 @@ Details = tuple[Array, Array, Array | None]
 
 
 class Inspector(QFrame):
-    def __init__(self, document: Document, images: bool) -> None:
+    def __init__(self, document: Document, lane: Lane, images: bool) -> None:
         super().__init__()
         self.setObjectName("card")
         self.setFixedWidth(300)
         self._document = document
-        self._lane = Lane(self)
+        self._lane = lane
         self._analysis: Analysis | None = None
         self.title, self.subtitle = label(kind="heading", wrap=True), label(kind="muted", wrap=True)
         self.sample = Picture() if images else Table("Values", fill_width=True)
@@ -92,10 +92,6 @@ class Inspector(QFrame):
             partial(self._show_details, analysis),
             partial(self._document.failed.emit, "Could not inspect the sample"),
         )
-
-    def stop(self) -> None:
-        """Call before deleting."""
-        self._lane.cancel()
 
     def _show_details(self, analysis: Analysis, details: Details) -> None:
         neighbours, distances, original = details
