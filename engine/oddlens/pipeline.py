@@ -17,7 +17,7 @@ from oddlens.data import ReadOptions, load
 from oddlens.data.dataset import Dataset
 from oddlens.detectors import Detector, check_parameters, parameters_for, resolve
 from oddlens.errors import InputError
-from oddlens.features import Features, extract, is_fitted
+from oddlens.features import Features, extract
 from oddlens.jobs import Job
 from oddlens.ranking import rank
 from oddlens.scoring import score_samples
@@ -170,7 +170,7 @@ def _rank_training_part(
     if has_own_test and settings.part == "train":
         return features, {d.key: analysis.scores[d.key][fold.train] for d in detectors}
     with job.part(0.7, detail="for the study") as step:
-        if is_fitted(features) and not has_own_test:
+        if features.fitted and not has_own_test:
             with step.part(0.03, "Computing features") as fitting:
                 features = extract(dataset, features.kind, fitting, fold.train)
         return features, score_samples(dataset, features, fold.train, detectors, settings, step).by_key

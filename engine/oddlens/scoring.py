@@ -12,11 +12,15 @@ from oddlens.arrays import Array, positions_by_value
 from oddlens.data.dataset import Dataset
 from oddlens.detectors import Detector, parameters_for
 from oddlens.detectors.group import Group
+from oddlens.detectors.records import Need
 from oddlens.features import Features
 from oddlens.jobs import Job
 from oddlens.settings import Settings
 
-SHARED_WORK = {"graph": ("Finding neighbours", 10.0), "clusters": ("Clustering", 10.0)}
+SHARED_WORK: dict[Need, tuple[str, float]] = {
+    "graph": ("Finding neighbours", 10.0),
+    "clusters": ("Clustering", 10.0),
+}
 """By a detector's need: the stage, and its cost on the scale of `Detector.cost`."""
 CLASSES_NAMED = 5
 
@@ -38,7 +42,7 @@ class _Task:
     detail: str = ""
 
     @property
-    def needs(self) -> list[str]:
+    def needs(self) -> list[Need]:
         return [need for need in SHARED_WORK if any(need in detector.needs for detector in self.detectors)]
 
     @property

@@ -3,7 +3,7 @@ import pytest
 
 from oddlens.data import Dataset, load
 from oddlens.errors import InputError
-from oddlens.features import extract, is_fitted
+from oddlens.features import extract
 from oddlens.jobs import Job
 from oddlens_resources import SAMPLE
 
@@ -19,7 +19,7 @@ def features_of(values, kind, training=None):
 def test_raw_does_not_copy(dtype):
     values = np.arange(60, dtype=dtype).reshape(3, 4, 5)
     features = features_of(values, "auto")
-    assert features.kind == "raw" and not is_fitted(features)
+    assert features.kind == "raw" and not features.fitted
     assert np.shares_memory(features.points.rows, values) and features.points.columns == 20
 
 
@@ -48,7 +48,7 @@ def test_gaps_take_the_median_of_the_training_rows_alone():
     values = np.array([[1, np.nan], [3, np.nan], [np.inf, np.nan], [100, 7], [np.nan, 8]])
     features = features_of(values, "raw", np.arange(3))
     assert features.points.rows.tolist() == [[1, 0], [3, 0], [2, 0], [100, 0], [2, 0]]
-    assert is_fitted(features) and np.isnan(values[4, 0])
+    assert features.fitted and np.isnan(values[4, 0])
 
 
 def test_bits_undo_an_enlargement_in_colour():

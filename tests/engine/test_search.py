@@ -97,7 +97,7 @@ def test_a_change_of_unit_keeps_the_ties():
 def test_endless_ties_are_cut_at_the_lexicographically_first():
     graph = Graph.build(Distinct.of(numbers(0.1 * np.eye(300))), 2, Job())
     assert graph.cut_count == 300
-    assert sorted(graph.neighbours.take(np.array([299])).indices) == list(range(100))
+    assert sorted(graph.neighbours.indices[-100:]) == list(range(100))
 
 
 @pytest.mark.parametrize("kind", ["13 bits", "256 dense bits", "a grid full of ties", "bytes"])

@@ -10,9 +10,13 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+int64 = cast(Callable[[Any], int], np.int64)
+"""In a kernel: widen an integer, or keep a constant from compiling its own copy of a callee."""
 
 _SOURCE = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _CACHE = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("oddlens", appauthor=False))

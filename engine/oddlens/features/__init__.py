@@ -12,7 +12,7 @@ from oddlens.features.raw import extract_raw
 from oddlens.features.result import Features
 from oddlens.jobs import Job
 
-__all__ = ["Features", "extract", "is_fitted"]
+__all__ = ["Features", "extract"]
 
 _EXTRACTORS = {"raw": extract_raw, "bits": extract_bits}
 
@@ -23,8 +23,3 @@ def extract(dataset: Dataset, kind: str, job: Job, training: Array | None = None
     if kind not in _EXTRACTORS:
         raise InputError(f"features must be one of auto, {', '.join(_EXTRACTORS)}, not {kind!r}.")
     return _EXTRACTORS[kind](dataset, np.arange(dataset.train_count) if training is None else training, job)
-
-
-def is_fitted(features: Features) -> bool:
-    """Whether other training rows could have given other features."""
-    return features.fitted

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddlens.arrays import Array, spans
-from oddlens.compiled import helper, inlined, kernel
+from oddlens.compiled import helper, inlined, int64, kernel
 from oddlens.compiled.distances import distance
 from oddlens.compiled.shortlist import Shortlists, offer
 from oddlens.compiled.vectors import (
@@ -178,7 +178,7 @@ def _check_survivors(
         if row != queries.own[query] and not excluded[row]:
             exact = distance(queries.rows, query, rows, row)
             if exact <= lists.reach[query]:
-                offer(lists, np.int64(query), row, exact)
+                offer(lists, int64(query), row, exact)
                 reach = lists.reach[query] * blocks.scale + blocks.slack
                 queries.bars[query] = math.floor(
                     max((queries.squares[query] - reach * reach) / 2, NEVER + 1.0)
@@ -247,13 +247,13 @@ def _scan(
     active: Array,
     gaps: Array,
 ) -> None:
-    count = np.int64(0)
+    count = int64(0)
     for query in range(len(homes)):  # Each query starts in its own block. `homes` is sorted.
         active[count] = query
         count += 1
         if query + 1 == len(homes) or homes[query + 1] != homes[query]:
-            _scan_block(blocks, rows, queries, np.int64(homes[query]), active, count, excluded, lists)
-            count = np.int64(0)
+            _scan_block(blocks, rows, queries, int64(homes[query]), active, count, excluded, lists)
+            count = int64(0)
     farthest, middle = np.inf, homes[len(homes) // 2]
     for step in range(2 * len(blocks.lows)):  # Outwards in block order, which is roughly nearest first.
         block = middle + (step // 2 if step % 2 == 0 else -(step + 1) // 2)
@@ -263,7 +263,7 @@ def _scan(
         if not _box_within(lows, highs, box, farthest):
             continue
         _squared_gaps(lows, highs, queries.leading, gaps)
-        count, farthest = np.int64(0), 0.0
+        count, farthest = int64(0), 0.0
         for query in range(len(homes)):
             reach = lists.reach[query] * (1 + BOX_SLACK) + margin
             farthest = max(farthest, reach)

@@ -8,7 +8,6 @@ from oddlens.arrays import Array
 from oddlens.jobs import Job
 from oddlens.neighbours.copies import Distinct
 from oddlens.neighbours.lists import TIE_TOLERANCE, Neighbours
-from oddlens.neighbours.points import Points
 from oddlens.neighbours.search import Index
 
 MOST_TIES_PER_K = 50
@@ -42,8 +41,3 @@ class Graph:
     def cut_count(self) -> int:
         """How many neighbourhoods reached the limit on ties."""
         return int((self.neighbours.sizes == MOST_TIES_PER_K * self.k).sum()) if self.k else 0
-
-    def neighbours_of(self, new: Points, job: Job) -> Neighbours:
-        """The nearest distinct points of rows outside the graph. An equal point is listed, at distance 0."""
-        k = max(1, self.k)
-        return self.index.search(new, k, job, most=MOST_TIES_PER_K * k, tolerance=TIE_TOLERANCE)

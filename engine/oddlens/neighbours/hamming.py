@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oddlens.arrays import Array, spans
-from oddlens.compiled import helper, inlined, kernel
+from oddlens.compiled import helper, inlined, int64, kernel
 from oddlens.compiled.distances import distance
 from oddlens.compiled.shortlist import Shortlists, offer
 from oddlens.compiled.vectors import (
@@ -135,7 +135,7 @@ def _fill_planes(blocks: _Blocks, rows: Array, radii: Array, first: int, stop: i
             for slot in range(count):
                 row, flag = members[slot], np.uint64(1) << np.uint64(slot & 63)
                 for word in range(rows.shape[1]):
-                    differing = np.int64(rows[row, word] ^ blocks.centres[cluster, word])
+                    differing = int64(rows[row, word] ^ blocks.centres[cluster, word])
                     while differing:
                         planes[64 * word + lowest_bit(differing), slot >> 6] |= flag
                         differing &= differing - 1
@@ -215,7 +215,7 @@ def _choose_planes(query: Array, centre: Array, byte_planes: Array, chosen: Arra
     """List the planes where the query differs from the centre, padded with the empty plane."""
     count = 0
     for word in range(len(query)):
-        differing = np.int64(query[word] ^ centre[word])
+        differing = int64(query[word] ^ centre[word])
         for byte in range(8):
             value = differing >> 8 * byte & 255
             first_plane = (64 * word + 8 * byte) * WORDS_PER_PLANE
@@ -281,25 +281,25 @@ def _scan(
             count += np.uint64(
                 ((homes[query] == cluster) == at_home) & (scratch.weights[query] - radius <= reaches[query])
             )
-        end = np.int64(count)
+        end = int64(count)
         for at in range(end):
             _choose_planes(
                 queries.rows[active[at]], blocks.centres[cluster], scratch.byte_planes, scratch.chosen[at]
             )
         for block in range(first, stop):
             planes, lowest, highest = blocks.planes[block], blocks.radii[block, 0], blocks.radii[block, 1]
-            start = np.int64(0)
+            start = int64(0)
             while start < end:
                 hit = _next_hit(planes, lowest, highest, reaches, scratch, start, end)
                 if hit == end:
                     break
                 query, start = active[hit], hit + 1
                 for word in range(WORDS_PER_PLANE):
-                    slots = np.int64(scratch.upper[word])
+                    slots = int64(scratch.upper[word])
                     while slots:
                         row = blocks.members[block, 64 * word + lowest_bit(slots)]
                         slots &= slots - 1
                         if row >= 0 and row != queries.own[query] and not excluded[row]:
                             exact = distance(queries.rows, query, rows, row)
                             if exact <= reaches[query]:
-                                offer(lists, np.int64(query), row, exact)
+                                offer(lists, int64(query), row, exact)

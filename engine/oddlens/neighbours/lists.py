@@ -37,7 +37,7 @@ class Neighbours:
 
     def kth(self, k: int) -> Array:
         """Each query's distance to its k-th neighbour."""
-        return self.distances[self.offsets[:-1] + k - 1]
+        return np.asarray(self.distances[self.offsets[:-1] + k - 1])
 
     def within(self, k: int) -> Neighbours:
         """The lists that a search for a smaller `k` gives, ties included."""
@@ -45,13 +45,6 @@ class Neighbours:
         keep = self.distances <= self.kth(k)[owners] * (1 + TIE_TOLERANCE)
         offsets = offsets_of(np.bincount(owners[keep], minlength=len(self)))
         return Neighbours(offsets, self.indices[keep], self.distances[keep])
-
-    def take(self, queries: Array) -> Neighbours:
-        sizes = self.sizes[queries]
-        offsets = offsets_of(sizes)
-        entries = np.repeat(self.offsets[queries] - offsets[:-1], sizes)
-        entries += np.arange(len(entries))
-        return Neighbours(offsets, self.indices[entries], self.distances[entries])
 
 
 def offsets_of(sizes: Array) -> Array:

@@ -94,7 +94,7 @@ def pool(
         class_baseline=np.sum([result.class_baseline for result in results], axis=0),
         class_tested=per_class([fold.test for fold in folds]),
         class_trained=per_class([fold.train for fold in folds]),
-        cases=sum(np.count_nonzero(np.bincount(fold.cases)) for fold in folds),
+        cases=sum(len(np.unique(fold.cases)) for fold in folds),
         folds=len(folds),
         own_split=bool(folds[0].test[0] < dataset.train_count),
         classifier=NearestNeighbour.name,

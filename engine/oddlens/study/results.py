@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from oddlens.arrays import Array
 
 
@@ -25,7 +27,7 @@ class Curve:
 
     @property
     def correct(self) -> Array:
-        return self.class_correct.sum(axis=1)
+        return np.asarray(self.class_correct.sum(axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +67,7 @@ class Study:
 
     @property
     def random_mean(self) -> Array:
-        return self.random_correct.mean(axis=0)
+        return np.asarray(self.random_correct.mean(axis=0))
 
     @property
     def random_band(self) -> tuple[Array, Array]:

@@ -86,7 +86,10 @@ def judge(study: Study, key: str, name: str, default_key: str) -> Verdict:
         outcome = Outcome.TOO_FEW if vague else Outcome.NO_EFFECT
         finding = f"There are too few samples to tell whether removal by {name} helps"
         finding = finding if vague else f"Removal by {name} has no measurable effect"
-        sentence = f"{finding}: at best, without {top}, {model} moves by {change}."
+        if curve.correct[at] > study.baseline:
+            sentence = f"{finding}: at best, without {top}, {model} moves by {change}."
+        else:
+            sentence = f"{finding}: no N up to {study.removals[-1]:,} raises {model}."
 
     best_removed = int(study.removals[best]) if curve.correct[best] > study.baseline else 0
     return Verdict(
