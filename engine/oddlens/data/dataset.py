@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from oddlens.arrays import Array
+from oddlens.data.table import Table
 
 if TYPE_CHECKING:
     from oddlens.data.thumbnails import Thumbnails
@@ -40,6 +41,8 @@ class Dataset:
     source: Path | None = None
     test_source: Path | None = None
     notices: tuple[str, ...] = ()
+    table: Table | None = None
+    """The columns and cells of a table file. `values` then has a column for each of its `features`."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -51,6 +54,13 @@ class Dataset:
     @property
     def is_images(self) -> bool:
         return self.values.ndim > 2
+
+    @cached_property
+    def column_names(self) -> tuple[str, ...]:
+        """The name of each column of `values`, where those are rows."""
+        if self.table is not None:
+            return tuple(column.name for column in self.table.features)
+        return tuple(f"column {at + 1}" for at in range(self.values.shape[1]))
 
     def part(self, name: str) -> slice:
         """The samples of "train" or "test"."""

@@ -6,6 +6,11 @@ MOST_SAMPLES = 2**31 - 1
 MOST_CLASSES = 100_000
 MOST_ARRAYS = 10_000
 MOST_PIXELS = 170_000_000
+MOST_COLUMNS = 50_000
+LONGEST_ROW = 1 << 24
+"""In bytes."""
+MOST_WORKBOOK_BYTES = 4_000_000_000
+"""Unpacked."""
 LARGEST_NUMBER = 1e100
 """Sums of squared differences must not overflow."""
 MOST_COMPRESSION = 1100
