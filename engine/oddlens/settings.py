@@ -8,16 +8,52 @@ from dataclasses import dataclass, field
 from oddlens.errors import InputError
 
 MOST_NEIGHBOURS = 1000
+MOST_COMPONENTS = 1000
 FEATURES = {
     "auto": "Chosen to suit the data",
     "raw": "The values as they are",
+    "table": "Prepared columns",
     "bits": "Each image as 16×16 black or white pixels",
+}
+BLANKS = {
+    "similar": "Fill from the most similar row",
+    "median": "Fill with the column's median",
+    "mean": "Fill with the column's mean",
+    "zero": "Fill with zero",
+}
+CATEGORIES = {
+    "one-hot": "Same or different (one-hot)",
+    "frequency": "By how common each value is",
+    "ignore": "Leave them out",
+}
+SCALINGS = {
+    "standard": "Standard: by mean and standard deviation",
+    "minmax": "Min-max: from 0 to 1",
+    "robust": "Robust: by median and quartiles",
+    "none": "None: large units count more",
+}
+REDUCTIONS = {
+    "none": "None",
+    "pca": "Principal components (PCA)",
+    "svd": "Singular vectors (SVD)",
+    "ica": "Independent components (ICA)",
 }
 MERGES = {
     "raw": "By raw score, as in the paper",
     "standardised": "By score standardised within each class",
 }
 PARTS = {"train": "The training set", "test": "The test set"}
+CHOICES = {
+    "features": FEATURES,
+    "merge": MERGES,
+    "part": PARTS,
+    "blanks": BLANKS,
+    "categories": CATEGORIES,
+    "scaling": SCALINGS,
+    "reduction": REDUCTIONS,
+}
+PREPARATION = ("blanks", "categories", "scaling", "reduction", "components")
+"""The fields of `Settings` that say how columns are prepared."""
 
 
 @dataclass(frozen=True)
@@ -35,18 +71,28 @@ class Settings:
     """The study's values of N: "auto", "paper" or the numbers."""
     parameters: Mapping[str, float] = field(default_factory=dict)
     """Detectors' own parameters, such as {"loop.extent": 2}."""
+    blanks: str = "similar"
+    categories: str = "one-hot"
+    scaling: str = "standard"
+    reduction: str = "none"
+    components: int = 10
+    """How many columns a reduction keeps."""
 
     def __post_init__(self) -> None:
         # Lists and comma-separated text are what programs and command lines naturally pass.
         object.__setattr__(self, "detectors", _items(self.detectors))
         if not (isinstance(self.removals, str) and self.removals in ("auto", "paper")):
             object.__setattr__(self, "removals", _removals(self.removals))
-        for name, choices in (("features", FEATURES), ("merge", MERGES), ("part", PARTS)):
+        for name, choices in CHOICES.items():
             if getattr(self, name) not in choices:
                 raise InputError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
         if not self.detectors:
             raise InputError("Choose at least one detector.")
-        for name, low, high in (("k", 1, MOST_NEIGHBOURS), ("seed", 0, 2**32 - 1)):
+        for name, low, high in (
+            ("k", 1, MOST_NEIGHBOURS),
+            ("seed", 0, 2**32 - 1),
+            ("components", 1, MOST_COMPONENTS),
+        ):
             value = getattr(self, name)
             if not (low <= value <= high and value == int(value)):
                 raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value}.")
