@@ -17,7 +17,8 @@ from oddlens.data import ReadOptions, load
 from oddlens.data.dataset import Dataset
 from oddlens.detectors import Detector, check_parameters, parameters_for, resolve
 from oddlens.errors import InputError
-from oddlens.features import Features, extract
+from oddlens.features import Features, extract, recipe_for
+from oddlens.features.blanks import lift_mostly_blank
 from oddlens.jobs import Job
 from oddlens.ranking import rank
 from oddlens.scoring import score_samples
@@ -68,7 +69,7 @@ def analyse(
     with threadpool_limits(1):
         reused = _reusable(earlier, settings, detectors)
         with job.part(0.03, "Computing features") as step:
-            features = reused.features or step.call(lambda: extract(reused.dataset, settings.features, step))
+            features = reused.features or step.call(lambda: extract(reused.dataset, settings, step))
         scoring_share = (0.7 if reused.dataset.test_count else 0.45) if study else 0.97
         with job.part(scoring_share, "Scoring") as step:
             scored = _with_scores(replace(reused, features=features), features, detectors, step, on_partial)
@@ -91,7 +92,7 @@ def _reusable(earlier: Analysis, settings: Settings, detectors: Sequence[Detecto
     def same(*names: str) -> bool:
         return all(getattr(old, name) == getattr(settings, name) for name in names)
 
-    if earlier.features is None or settings.features not in (old.features, earlier.features.kind):
+    if earlier.features is None or recipe_for(earlier.dataset, old) != recipe_for(earlier.dataset, settings):
         return analysis
     analysis = replace(analysis, features=earlier.features)
     if earlier.is_partial or not same("k", "seed"):
@@ -134,7 +135,11 @@ def _with_scores(
     samples = np.arange(analysis.scored.start, analysis.scored.stop)
     new = score_samples(analysis.dataset, features, samples, missing, analysis.settings, job, preview)
     notices = tuple(dict.fromkeys((*analysis.scoring_notices, *new.notices)))
-    return replace(analysis, scores=ordered(new.by_key), scoring_notices=notices)
+    return replace(
+        analysis,
+        scores=ordered(_lifted(new.by_key, analysis.dataset, features, samples)),
+        scoring_notices=notices,
+    )
 
 
 def _with_study(analysis: Analysis, features: Features, missing: Sequence[Detector], job: Job) -> Analysis:
@@ -172,8 +177,18 @@ def _rank_training_part(
     with job.part(0.7, detail="for the study") as step:
         if features.fitted and not has_own_test:
             with step.part(0.03, "Computing features") as fitting:
-                features = extract(dataset, features.kind, fitting, fold.train)
-        return features, score_samples(dataset, features, fold.train, detectors, settings, step).by_key
+                features = extract(dataset, settings, fitting, fold.train)
+        scores = score_samples(dataset, features, fold.train, detectors, settings, step).by_key
+        return features, _lifted(scores, dataset, features, fold.train)
+
+
+def _lifted(
+    scores: dict[str, Array], dataset: Dataset, features: Features, samples: Array
+) -> dict[str, Array]:
+    if features.mostly_blank is not None:
+        for values in scores.values():
+            lift_mostly_blank(values, dataset.labels[samples], features.mostly_blank[samples])
+    return scores
 
 
 def _top(scores: Array, labels: Array, merge: str, count: int) -> Array:

@@ -54,7 +54,7 @@ def check_agreement(ours, theirs):
 
 def main(path):
     data = oddlens.load(path)
-    points = extract(data, "raw", oddlens.Job()).points
+    points = extract(data, oddlens.Settings(features="raw"), oddlens.Job()).points
     train, test = points[data.part("train")], points[data.part("test")]
     classes = list(positions_by_value(data.labels[: data.train_count]).values())
     our_search(train[:3000], [np.arange(3000)], test[:10])  # Load the compiled kernels.

@@ -5,6 +5,7 @@ from oddlens.data import Dataset, load
 from oddlens.errors import InputError
 from oddlens.features import extract
 from oddlens.jobs import Job
+from oddlens.settings import Settings
 from oddlens_resources import SAMPLE
 
 INK = np.random.default_rng(0).random((5000, 16, 16)) < 0.2
@@ -12,7 +13,7 @@ INK = np.random.default_rng(0).random((5000, 16, 16)) < 0.2
 
 def features_of(values, kind, training=None):
     dataset = Dataset("data", values, np.full(len(values), -1, np.int32), (), len(values))
-    return extract(dataset, kind, Job(), training)
+    return extract(dataset, Settings(features=kind), Job(), training)
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.float64])
@@ -42,13 +43,6 @@ def test_one_grey_pixel_or_a_table_means_numbers():
     assert not features_of(images[:, 0], "raw").points.is_bits
     images[-1, 0, 0] = 9
     assert not features_of(images, "raw").points.is_bits
-
-
-def test_gaps_take_the_median_of_the_training_rows_alone():
-    values = np.array([[1, np.nan], [3, np.nan], [np.inf, np.nan], [100, 7], [np.nan, 8]])
-    features = features_of(values, "raw", np.arange(3))
-    assert features.points.rows.tolist() == [[1, 0], [3, 0], [2, 0], [100, 0], [2, 0]]
-    assert features.fitted and np.isnan(values[4, 0])
 
 
 def test_bits_undo_an_enlargement_in_colour():

@@ -38,7 +38,7 @@ def analysis():
     )
     settings = Settings(removals=(1, 2), parameters={"loop.extent": 2.0})
     scores = {"lof": np.append(rng.random(29), np.nan), "knn": rng.random(30)}
-    return Analysis(dataset, settings, extract(dataset, "raw", Job()), scores)
+    return Analysis(dataset, settings, extract(dataset, Settings(features="raw"), Job()), scores)
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ import oddlens
 from made_data import blobs, dataset
 from oddlens import Job
 from oddlens.features import extract
+from oddlens.settings import Settings
 from oddlens.study.folds import make_folds
 from oddlens.study.removal import choose_removals, measure_fold, pool
 from oddlens.study.verdict import Outcome, judge
@@ -16,7 +17,7 @@ from oddlens.study.verdict import Outcome, judge
 
 def study_of(data, orders, removals="auto", seed=0):
     """`orders` maps a key to a function from the training samples to their scores."""
-    points = extract(data, "raw", Job()).points
+    points = extract(data, Settings(features="raw"), Job()).points
     folds = make_folds(data, points, seed)
     counts, _ = choose_removals(removals, min(len(fold.train) for fold in folds))
     results = []
@@ -119,7 +120,7 @@ def test_the_split_is_stratified_and_keeps_copies_and_groups_together():
     values[1000:2000] = values[:1000]
     groups = np.arange(12000, dtype=np.int32) // 2
     data = dataset(values, labels, groups=groups)
-    [fold] = make_folds(data, extract(data, "raw", Job()).points, 0)
+    [fold] = make_folds(data, extract(data, Settings(features="raw"), Job()).points, 0)
     assert not set(groups[fold.train]) & set(groups[fold.test])
     assert not set(values[fold.train, 0]) & set(values[fold.test, 0])
     np.testing.assert_allclose(np.bincount(labels[fold.test]) / np.bincount(labels), 0.25, atol=0.02)
@@ -128,7 +129,7 @@ def test_the_split_is_stratified_and_keeps_copies_and_groups_together():
 def test_held_out_samples_do_not_shape_the_ranking():
     values, labels = blobs(4400, spread=2)
     data = dataset(values, labels)
-    [fold] = make_folds(data, extract(data, "raw", Job()).points, 0)
+    [fold] = make_folds(data, extract(data, Settings(features="raw"), Job()).points, 0)
     order = np.r_[fold.train, fold.test]
     own = oddlens.analyse(data, detectors="lof").study
     given = oddlens.analyse(dataset(values[order], labels[order], len(fold.train)), detectors="lof").study

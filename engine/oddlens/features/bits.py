@@ -11,6 +11,7 @@ from oddlens.errors import InputError
 from oddlens.features.packing import pack, pack_two_valued
 from oddlens.features.result import Features
 from oddlens.jobs import Job
+from oddlens.settings import Settings
 
 SIDE = 16
 _SURVEYED_PIXELS = 4_000_000
@@ -20,9 +21,11 @@ _LEAST_CONTRAST = 0.1
 """Of the data set's contrast. A flatter image is blank, and its noise is not ink."""
 
 
-def extract_bits(dataset: Dataset, training: Array, job: Job) -> Features:
+def extract_bits(dataset: Dataset, training: Array, settings: Settings, job: Job) -> Features:
     if not dataset.is_images:
-        raise InputError(f"The bits features need images, but {dataset.name} holds rows of numbers. Use raw.")
+        raise InputError(
+            f"The bits features need images, but {dataset.name} holds rows of numbers. Use auto."
+        )
     values = dataset.values
     if values.shape[1:] == (SIDE, SIDE) and (bits := pack_two_valued(dataset, job)) is not None:
         return Features("bits", bits)

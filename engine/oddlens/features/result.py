@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from oddlens.arrays import Array
 from oddlens.neighbours.points import Points
 
 
@@ -16,3 +17,5 @@ class Features:
     notices: tuple[str, ...] = ()
     fitted: bool = False
     """Whether anything was learnt from the training rows."""
+    mostly_blank: Array | None = None
+    """True for rows that lack most of their cells, if there are any."""

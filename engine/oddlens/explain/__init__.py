@@ -1,0 +1,1 @@
+"""Why a sample is unusual, in words."""
