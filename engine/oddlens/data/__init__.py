@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import IO
 
 from oddlens.arrays import Array
 from oddlens.data.dataset import UNLABELLED, Dataset
@@ -12,7 +13,15 @@ from oddlens.data.formats import read
 from oddlens.data.options import ChoiceNeeded, ReadOptions
 from oddlens.jobs import Job
 
-__all__ = ["UNLABELLED", "ChoiceNeeded", "Dataset", "ReadOptions", "load", "original_picture"]
+__all__ = [
+    "UNLABELLED",
+    "ChoiceNeeded",
+    "Dataset",
+    "ReadOptions",
+    "load",
+    "open_original",
+    "original_picture",
+]
 
 
 def load(
@@ -34,9 +43,16 @@ def load(
 
 def original_picture(dataset: Dataset, sample: int, longest_side: int) -> Array | None:
     """A sample's image file as uint8 pixels within `longest_side`, or None if there is none any more."""
-    from oddlens.data.images.folder import read_original
+    from oddlens.data.images.originals import read_original
 
     return read_original(dataset, sample, longest_side)
+
+
+def open_original(dataset: Dataset, sample: int) -> IO[bytes]:
+    """A sample's image file, from its folder or zip, for the caller to close. `InputError` if it is gone."""
+    from oddlens.data.images import originals
+
+    return originals.open_original(dataset, sample)
 
 
 def _absolute(path: str | Path) -> Path:

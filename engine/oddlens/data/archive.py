@@ -35,9 +35,13 @@ def open_member(path: Path, member: ZipInfo) -> Iterator[IO[bytes]]:
             yield stream
         return
     with path.open("rb") as file:
-        file.seek(member.header_offset)
-        file.read(sum(_LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))))
+        seek_content(file, member)
         yield BufferedReader(_Inflated(file, member.CRC))
+
+
+def seek_content(archive: IO[bytes], member: ZipInfo) -> None:
+    archive.seek(member.header_offset)
+    archive.read(sum(_LOCAL_HEADER.unpack(archive.read(_LOCAL_HEADER.size))))
 
 
 class _Inflated(RawIOBase):

@@ -8,6 +8,8 @@ from pathlib import Path
 from oddlens.data import hdf5, idx, npy
 from oddlens.data.array_files import read_arrays
 from oddlens.data.dataset import Dataset
+from oddlens.data.images.label_tables import labels_images_beside_it
+from oddlens.data.images.sources import image_zip
 from oddlens.data.options import ReadOptions
 from oddlens.data.stored import Stored, reading
 from oddlens.errors import InputError
@@ -15,22 +17,25 @@ from oddlens.jobs import Job
 
 
 def read(path: Path, options: ReadOptions, job: Job) -> Dataset:
-    if options.test and _is_image_folder(options.test) != _is_image_folder(path):
+    images = _holds_image_files(path, job)
+    if options.test and _holds_image_files(options.test, job) != images:
         raise InputError(f"{path} and its test set {options.test} must both be image folders or both arrays.")
     with job.part(1.0, "Reading") as step:
-        if _is_image_folder(path):
-            from oddlens.data.images.folder import read_folder
+        if images:
+            from oddlens.data.images.folder import read_images
 
-            dataset = read_folder(path, options, step)
+            dataset = read_images(path, options, step)
         else:
             dataset = read_arrays(path, options, step, _list_arrays)
     return replace(dataset, source=path, test_source=options.test)
 
 
-def _is_image_folder(path: Path) -> bool:
+def _holds_image_files(path: Path, job: Job) -> bool:
     with reading(path):
         path.stat()
-        return path.is_dir() and not idx.files_in(path)
+        if path.is_dir():
+            return not idx.files_in(path)
+    return image_zip(path) is not None or labels_images_beside_it(path, job)
 
 
 def _list_arrays(path: Path) -> list[Stored]:

@@ -86,13 +86,14 @@ def number_classes(parts: Sequence[Spelt], train_count: int) -> tuple[Array, tup
     spellings: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
     for part in parts:
         for name, uses in zip(part.names, np.bincount(part.codes).tolist(), strict=False):
-            if uses and (key := _identity(name)):
+            if uses and (key := class_identity(name)):
                 spellings[key][name] += uses
     shown = {key: max(sorted(uses), key=uses.__getitem__).strip() for key, uses in spellings.items()}
     keys = sorted(shown, key=lambda key: natural_key(shown[key]))
     number_of = {key: number for number, key in enumerate(keys)}
     tables = [
-        np.array([number_of.get(_identity(name), UNLABELLED) for name in p.names], np.int32) for p in parts
+        np.array([number_of.get(class_identity(name), UNLABELLED) for name in p.names], np.int32)
+        for p in parts
     ]
     labels = np.concatenate([table[part.codes] for table, part in zip(tables, parts, strict=True)])
     classes = tuple(shown[key] for key in keys)
@@ -108,7 +109,7 @@ def number_classes(parts: Sequence[Spelt], train_count: int) -> tuple[Array, tup
     return labels, classes, notices
 
 
-def _identity(name: str) -> str:
+def class_identity(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip().casefold())
 
 

@@ -15,6 +15,9 @@ LARGEST_NUMBER = 1e100
 """Sums of squared differences must not overflow."""
 MOST_COMPRESSION = 1100
 """Deflate cannot pack more than 1,032 bytes into one."""
+MOST_IMAGE_COMPRESSION = 250
+"""For a whole zip of images that unpacks to more than `UNPACKED_BYTES_ALWAYS_ALLOWED`."""
+UNPACKED_BYTES_ALWAYS_ALLOWED = 10**9
 SHARE_OF_FREE_MEMORY = 0.8
 
 

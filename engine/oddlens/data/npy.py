@@ -33,9 +33,7 @@ def list_npz(path: Path) -> list[Stored]:
     with ZipFile(path) as archive:
         members = [m for m in checked_members(archive) if m.filename.endswith(".npy")]
         if not members:
-            raise InputError(
-                f"{path} is an archive without NumPy arrays. If it holds images, unpack it first."
-            )
+            raise InputError(f"{path} is an archive without NumPy arrays.")
         if len(members) > MOST_ARRAYS:
             raise InputError(f"{path} holds more than {MOST_ARRAYS:,} arrays. Stack the samples into one.")
     return [

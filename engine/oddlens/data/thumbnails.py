@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from io import BytesIO
 
@@ -20,32 +19,27 @@ class Thumbnails:
     levels: Array | None = None
     """(n, 2): the greys that each file's 0 and 255 stand for, where images have more than eight bits."""
 
-    @classmethod
-    def of(cls, files: Sequence[bytes], levels: Array | None) -> Thumbnails:
-        offsets = np.cumsum([0, *map(len, files)], dtype=np.int64)
-        return cls(np.frombuffer(b"".join(files), np.uint8), offsets, levels)
-
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
     def picture(self, sample: int) -> Array:
         """uint8, (height, width) or (height, width, 3)."""
-        pixels = decompress(self.blob[self.offsets[sample] : self.offsets[sample + 1]].tobytes())
+        pixels = decompress(self.blob[self.offsets[sample] : self.offsets[sample + 1]])
         return pixels if self.levels is None else to_bytes(between(pixels, self.levels[sample]))
 
 
-def compress(pixels: Array, lossless: bool) -> bytes:
+def compress(pixels: Array, lossless: bool) -> Array:
     from PIL import Image
 
     file = BytesIO()
     Image.fromarray(pixels).save(file, "PNG" if lossless else "JPEG", quality=88, compress_level=1)
-    return file.getvalue()
+    return np.frombuffer(file.getvalue(), np.uint8)
 
 
-def decompress(file: bytes) -> Array:
+def decompress(file: Array) -> Array:
     from PIL import Image
 
-    return np.array(Image.open(BytesIO(file), formats=("JPEG", "PNG")))
+    return np.array(Image.open(BytesIO(file.tobytes()), formats=("JPEG", "PNG")))
 
 
 def between(pixels: Array, levels: Array) -> Array:

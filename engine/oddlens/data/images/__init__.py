@@ -1,1 +1,1 @@
-"""Folders of image files."""
+"""Image files in folders and zip archives, and the tables that label them."""

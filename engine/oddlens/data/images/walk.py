@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections import deque
 from dataclasses import dataclass, field
@@ -10,6 +11,10 @@ from pathlib import Path
 from oddlens.jobs import Job
 
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "system volume information"}
+_IMAGE_SUFFIXES = {
+    *("bmp", "gif", "jfif", "jpeg", "jpg", "pbm", "pgm", "png", "pnm", "ppm", "tif", "tiff", "webp"),
+    *("avif", "cr2", "dcm", "dng", "heic", "heif", "jp2", "jxl", "nef", "svg"),
+}
 
 
 @dataclass
@@ -26,12 +31,19 @@ def is_clutter(name: str) -> bool:
     return name.startswith(".") or name.lower() in _CLUTTER
 
 
-def walk(root: Path, job: Job) -> Listing:
+def is_named_as_image(name: str) -> bool:
+    _, dot, suffix = name.rpartition(".")
+    return bool(dot) and suffix.lower() in _IMAGE_SUFFIXES
+
+
+def walk(root: Path, job: Job, most_folders: float = math.inf) -> Listing:
     """Follows links, but enters no folder twice and none that holds `root`."""
     listing, seen, waiting = Listing(), set(root.resolve().parents), deque([""])
-    while waiting:
+    links: deque[str] = deque()
+    while (waiting or links) and len(listing.folders) < most_folders:
         job.check()
-        folder = waiting.popleft()
+        # Links wait until last, so that a folder goes by its own name.
+        folder = (waiting or links).popleft()
         try:
             if (real := Path(os.path.realpath(root / folder))) in seen:
                 listing.skipped.append(f"{folder} (a link that loops or repeats a folder)")
@@ -52,8 +64,7 @@ def walk(root: Path, job: Job) -> Listing:
             if entry.is_symlink() and not Path(entry).exists():
                 listing.skipped.append(f"{name} (a broken link)")
             elif entry.is_dir():
-                # Links wait until last, so that a folder goes by its own name.
-                (waiting.append if entry.is_symlink() else waiting.appendleft)(name + "/")
+                (links if entry.is_symlink() else waiting).append(name + "/")
             elif entry.is_file():
                 listing.files.append(name)
     return listing
