@@ -1,11 +1,16 @@
+import csv
+import os
+import sys
+
 import numpy as np
 import pytest
 from PIL import Image
 
+import oddlens
+from made_images import GREY, said
 from oddlens.data import load, original_picture
 from oddlens.errors import InputError
 
-GREY = np.linspace(0, 255, 20 * 24).reshape(20, 24).astype(np.uint8)
 PHOTO = np.zeros((300, 450, 3), np.uint8)
 PHOTO[:150, :150, 0] = PHOTO[150:, :, 2] = 255
 
@@ -17,10 +22,6 @@ def put(tmp_path):
         (Image.fromarray(image) if isinstance(image, np.ndarray) else image).save(tmp_path / name, **options)
 
     return save
-
-
-def said(dataset, words):
-    return any(words in notice for notice in dataset.notices)
 
 
 def assert_looks_like(picture, expected):
@@ -145,3 +146,28 @@ def test_a_folder_without_usable_images(tmp_path, put, monkeypatch):
     monkeypatch.setattr("oddlens.data.images.decode.MOST_PIXELS", 100)
     with pytest.raises(InputError, match=r"no images.*huge.png.*megapixels"):
         load(tmp_path)
+
+
+@pytest.mark.parametrize("features", ["auto", "bits"])
+def test_dark_and_light_ink_rank_alike(tmp_path, put, features):
+    drawings = np.pad(np.random.default_rng(0).integers(0, 256, (30, 12, 12), np.uint8), [(0,), (2,), (2,)])
+    for number, drawing in enumerate(drawings):
+        put(f"light/{number}.png", drawing)
+        put(f"dark/{number}.png", 255 - drawing)
+    light, dark = (oddlens.analyse(load(tmp_path / ink), features=features) for ink in ("light", "dark"))
+    np.testing.assert_array_equal(light.ranking(), dark.ranking())
+
+
+def test_any_name_is_saved_and_written_out(tmp_path, put):
+    names = ["é 🙂/a b.PNG", "é 🙂/ü.JPG", "é 🙂/c.png"]
+    if sys.platform == "linux":
+        names.append(os.fsdecode(b"latin/caf\xe9.png"))
+    for shade, name in enumerate(names):
+        put(f"in/{name}", GREY // (shade + 1))
+    oddlens.save_session(oddlens.analyse(load(tmp_path / "in")), tmp_path / "session.h5")
+    analysis = oddlens.open_session(tmp_path / "session.h5")
+    assert sorted(analysis.dataset.ids) == sorted(names)
+    assert all(original_picture(analysis.dataset, sample, 50) is not None for sample in range(len(names)))
+    oddlens.write_csv(oddlens.scores_table(analysis), tmp_path / "scores.csv")
+    with (tmp_path / "scores.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert {row["id"] for row in csv.DictReader(file)} >= set(names[:3])

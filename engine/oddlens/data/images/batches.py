@@ -11,7 +11,7 @@ from io import BytesIO
 from oddlens.arrays import spans
 from oddlens.data.images import sheets
 from oddlens.data.images.decode import NotAnImage, Unreadable, decode, starts_as_image
-from oddlens.data.images.kept import THUMBNAIL_SHORT_SIDE, Kept, Shelf, thumbnail_scale
+from oddlens.data.images.kept import LARGEST_UNREDUCED_SIDE, Kept, Shelf, thumbnail_scale
 from oddlens.data.images.sources import Source
 from oddlens.data.images.walk import is_named_as_image
 from oddlens.data.limits import require_memory
@@ -69,7 +69,7 @@ class _Reader:
                     head = self._source.head(file, _HEAD_BYTES)
                 except OSError:
                     head = b""  # `one` tries again and tells why.
-                if unpacked := sheets.unpack(head, THUMBNAIL_SHORT_SIDE):
+                if unpacked := sheets.unpack(head, LARGEST_UNREDUCED_SIDE):
                     alike[unpacked[0]][file] = unpacked[1]
                 elif len(head) < _HEAD_BYTES:
                     outcomes[file] = self.one(file, head)

@@ -67,8 +67,12 @@ def decode(file: IO[bytes], scale_for: Callable[[int, int], float]) -> Decoded:
 
 def are_grey(stack: Array) -> Array:
     """Which of the colour images in `stack` have three equal channels."""
-    red, green, blue = np.moveaxis(stack, 3, 0)
-    return np.asarray(((red == green) & (red == blue)).all(axis=(1, 2)))
+    grey = np.ones(len(stack), bool)
+    for step in (8, 1):  # A few pixels settle most colour images.
+        if grey.any():
+            red, green, blue = stack[:, ::step, ::step].transpose(3, 0, 1, 2)
+            grey = np.asarray(((red == green) & (red == blue)).all(axis=(1, 2)))
+    return grey
 
 
 def _decode(opened: ImageFile.ImageFile, file: IO[bytes], scale: float) -> Decoded:

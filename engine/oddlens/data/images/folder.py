@@ -90,7 +90,8 @@ def _read_parts(path: Path, options: ReadOptions, job: Job, notices: list[str]) 
 
     if tables or options.label:
         label(named, [])  # Any question comes before the long wait.
-    files = sorted(set(listing.files) - {table.path for table in tables}, key=natural_key)
+    table_paths = {table.path for table in tables}
+    files = sorted((file for file in listing.files if file not in table_paths), key=natural_key)
     images = _decode(source, files, listing.skipped, job, notices)
     return {
         part: [(file, name, images[file]) for file, name in names.items()]

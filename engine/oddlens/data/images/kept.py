@@ -16,6 +16,8 @@ LARGEST_EXACT_SIDE = 64
 WORKING_SIZE = (32, 32)
 THUMBNAIL_SHORT_SIDE = 112
 THUMBNAIL_LONGEST_SIDE = 336
+LARGEST_UNREDUCED_SIDE = 128
+"""Reducing such an image to a thumbnail would cost time and save little."""
 _BLOCK_BYTES = 36 << 20
 """Above the 32 MiB up to which glibc may hold on to freed memory."""
 
@@ -72,6 +74,8 @@ class Shelf:
 
 
 def thumbnail_scale(*size: int) -> float:
+    if max(size) <= LARGEST_UNREDUCED_SIDE:
+        return 1.0
     return min(THUMBNAIL_SHORT_SIDE / min(size), THUMBNAIL_LONGEST_SIDE / max(size))
 
 
