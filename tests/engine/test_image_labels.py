@@ -33,13 +33,29 @@ def opened(request, tmp_path):
         "path,kind\nC:\\me\\IMG\\É.PNG,01\n.\\img\\b.png,NA\nimg\\007.jpg,01\n",
         unicodedata.normalize("NFD", "é.png,01\nb.png,NA\n007.png,01\n"),
         "n,image,class,note\n1,é.png,01,x\n2,b.png,NA,y\n7,007.png,01,y\n",
-        "image,01,NA\né,1,0\nb,0,1\n007,1,0\n",
     ],
 )
 def test_names_as_people_write_them(opened, text):
     dataset = opened({"img/é.png": GREY, "img/b.png": 255 - GREY, "img/007.png": GREY, "labels.csv": text})
     assert labels_of(dataset) == {"img/007.png": "01", "img/b.png": "NA", "img/é.png": "01"}
     np.testing.assert_array_equal(original_picture(dataset, 1, 99), 255 - GREY)
+
+
+def test_one_hot_columns(opened):
+    dataset = opened({"a.png": GREY, "b.png": GREY, "labels.csv": "image,cat,dog\na,1,0\nb,0,1\n"})
+    assert labels_of(dataset) == {"a.png": "cat", "b.png": "dog"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_long_table_for_a_few_of_its_images(opened, encoding):
+    text = "file,kind\n" + "".join(f"{n}.png,{'ab'[n % 2]}\n" for n in range(5000))
+    dataset = opened({"0.png": GREY, "4999.png": GREY, "meta.csv": text.encode(encoding)}, "meta.csv")
+    assert labels_of(dataset) == {"0.png": "a", "4999.png": "b"} and said(dataset, "4,998 rows")
+
+
+def test_a_list_of_class_names_is_not_taken_for_labels(tmp_path):
+    files = {f"{n % 2}/{n}.png": GREY for n in range(9)} | {"classes.csv": "id,name\n0,cat\n1,dog\n"}
+    assert load(write(tmp_path, files)).labels.tolist() == [0] * 5 + [1] * 4
 
 
 def test_a_workbook_of_labels(opened, tmp_path):

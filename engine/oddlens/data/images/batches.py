@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from io import BytesIO
+from itertools import chain
 
 from oddlens.arrays import spans
 from oddlens.data.images import sheets
@@ -59,10 +60,12 @@ class _Reader:
         except Unreadable as error:
             return str(error) if is_named_as_image(file) or not isinstance(error, NotAnImage) else None
 
-    def many(self, files: Sequence[str], turn: AbstractContextManager[object]) -> dict[str, Outcome]:
+    def many(
+        self, files: Sequence[str], turn: AbstractContextManager[object]
+    ) -> Iterable[tuple[str, Outcome]]:
         outcomes: dict[str, Outcome] = {}
         alike: dict[sheets.Form, dict[str, bytes]] = defaultdict(dict)
-        large = []
+        large, from_sheets = [], []
         with turn:
             for file in files:
                 try:
@@ -79,7 +82,7 @@ class _Reader:
         for form, rows in alike.items():
             try:
                 images = self._shelf.keep_all(sheets.decode_sheet(form, list(rows.values())))
-                outcomes.update(zip(rows, images, strict=True))
+                from_sheets.append(zip(list(rows), images, strict=True))
             except Unreadable:
                 outcomes.update((file, self.one(file)) for file in rows)
-        return outcomes
+        return chain(outcomes.items(), *from_sheets)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -54,13 +55,14 @@ class Shelf:
         thumbnail = self.put(compress(stretched(pixels), lossless=False))
         return Kept(self.put(resized(pixels, WORKING_SIZE)), thumbnail, levels, decoded.unbounded)
 
-    def keep_all(self, stack: Array) -> list[Kept]:
+    def keep_all(self, stack: Array) -> Iterable[Kept]:
         """For a stack of 8-bit images."""
         if stack.ndim == 4 and (grey := are_grey(stack)).any():
             return [self.keep(Decoded(p[..., 0] if g else p)) for p, g in zip(stack, grey, strict=True)]
         if max(stack.shape[1:3]) > LARGEST_EXACT_SIDE:
             return [self.keep(Decoded(pixels)) for pixels in stack]
-        return list(map(Kept, self.put(stack)))
+        # Lazily: small lasting objects, made among a sheet's large buffers, would keep those from reuse.
+        return map(Kept, self.put(stack))
 
     def put(self, array: Array) -> Array:
         aligned = -(-array.nbytes // 8) * 8

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from oddlens.data.images.names import Finder
-from oddlens.data.images.sources import Source
+from oddlens.data.images.sources import Folder, Source
 from oddlens.data.images.walk import is_named_as_image, walk
 from oddlens.data.parts import PART_WORDS
 from oddlens.errors import InputError
@@ -28,6 +28,8 @@ _GUESS_FILE_WORDS = {"submission", "prediction", "predictions"}
 _MOST_TABLES = 24
 _ROWS_TRIED = 2000
 _FOLDERS_GLANCED_AT = 50
+_FOLDERS_SEARCHED = 3000
+_IMAGE_NAME = re.compile(rb"\.(?:jpe?g|png|tif|bmp|webp|gif)", re.IGNORECASE)
 _TEXT_BYTES_GLANCED_AT = 1 << 15
 _LARGEST_WORKBOOK_GLANCED_AT = 8 << 20
 
@@ -77,7 +79,7 @@ def find_tables(
     for path in paths[:_MOST_TABLES]:
         job.check()
         try:
-            if table := read_table(source, path, finder):
+            if table := _read_if_labels(source, path, finder):
                 tables.append(table)
         except (InputError, OSError) as error:
             if _words(PurePosixPath(path).stem) & {*_LABEL_FILE_WORDS, *PART_WORDS}:
@@ -87,35 +89,44 @@ def find_tables(
 
 def read_table(source: Source, path: str, finder: Finder) -> LabelTable | None:
     with source.open(path) as file:
-        return _match(file.read(), path, finder)
+        return _match(file.read(), path, finder, whole=True)
 
 
 def labels_images_beside_it(path: Path, job: Job) -> bool:
     """Every table that is opened is asked this, so it takes only a glance at the table and its folder."""
-    suffix = path.suffix.lower()
+    if not path.name.lower().endswith(_TABLE_SUFFIXES) or not path.is_file():
+        return False
     with suppress(InputError, OSError):
-        if suffix not in _TABLE_SUFFIXES or not path.is_file():
-            return False
-        if suffix not in _TEXT_SUFFIXES and path.stat().st_size > _LARGEST_WORKBOOK_GLANCED_AT:
-            return False
-        if not (images := _images_in(path.parent, job, _FOLDERS_GLANCED_AT)):
-            return False
-        with path.open("rb") as file:
-            content = file.read(_TEXT_BYTES_GLANCED_AT if suffix in _TEXT_SUFFIXES else -1)
-            if file.read(1):
-                end = content.rfind(b"\n") + 1
-                content = content[: end + content.startswith(b"\xff\xfe")]
-        table = _match(content, path.name, Finder(images))
-        # A table of measurements is data in its own right, even if it says which image each row is from.
-        return table is not None and sum(map(_is_measurement, table.columns.values())) < 3
+        content, whole = _start_of(Folder(path.parent), path.name)
+        folders = _FOLDERS_SEARCHED if _IMAGE_NAME.search(content) else _FOLDERS_GLANCED_AT
+        if images := list(filter(is_named_as_image, walk(path.parent, job, folders).files)):
+            table = _match(content, path.name, Finder(images), whole)
+            # A table of measurements is data in its own right, even if it names each row's image.
+            return table is not None and sum(map(_is_measurement, table.columns.values())) < 3
     return False
 
 
-def _images_in(folder: Path, job: Job, most_folders: int) -> list[str]:
-    return list(filter(is_named_as_image, walk(folder, job, most_folders).files))
+def _read_if_labels(source: Source, path: str, finder: Finder) -> LabelTable | None:
+    if not _words(path) & _LABEL_FILE_WORDS:
+        content, whole = _start_of(source, path)
+        if (table := _match(content, path, finder, whole)) is None or whole:
+            return table
+    return read_table(source, path, finder)
 
 
-def _match(content: bytes, path: str, finder: Finder) -> LabelTable | None:
+def _start_of(source: Source, path: str) -> tuple[bytes, bool]:
+    """The first lines of a text file, or all of a modest workbook; and whether that is all."""
+    text = path.lower().endswith(_TEXT_SUFFIXES)
+    most = _TEXT_BYTES_GLANCED_AT if text else _LARGEST_WORKBOOK_GLANCED_AT
+    if len(content := source.head(path, most)) < most:
+        return content, True
+    if not text:
+        raise InputError(f'it is over {most >> 20} MB. Put "labels" in its name, and open its folder.')
+    # In little-endian UTF-16, a line ends one byte later.
+    return content[: content.rfind(b"\n") + 1 + content.startswith(b"\xff\xfe")], False
+
+
+def _match(content: bytes, path: str, finder: Finder, whole: bool) -> LabelTable | None:
     from oddlens.data.tables import read_text_columns
 
     columns = read_text_columns(content, path)
@@ -125,18 +136,19 @@ def _match(content: bytes, path: str, finder: Finder) -> LabelTable | None:
     homes = [f"{folder}/", f"{folder}/images/", *part_folders] if folder else part_folders
 
     def named_images(column: str) -> int:
-        cells = columns[column][:: 1 + len(columns[column]) // _ROWS_TRIED]
-        hits = {cell for cell in cells if finder.find(cell, homes)}
+        cells = columns[column]
+        stride = 1 + len(cells) // _ROWS_TRIED
+        hits = {cell for cell in cells[::stride] if finder.find(cell, homes)}
         if any(map(is_named_as_image, hits)):
             return 2 * len(hits)
-        # Bare names, and numbers above all, can fit by chance, so the table must give further signs.
-        signs = (
-            not all(cell.strip().isdecimal() for cell in hits),
-            bool(_words(column) & _FILE_WORDS),
-            bool(_words(name) & _LABEL_FILE_WORDS),
-            len(columns) <= 3 and bool(part or label_columns(columns)),
-        )
-        return len(hits) if any(signs) and 2 * len(hits) >= len(cells) else 0
+        if 2 * stride * len(hits) < min(len(cells), finder.count) or label_columns([column]):
+            return 0
+        if _words(column) & _FILE_WORDS or not all(cell.strip().isdecimal() for cell in hits):
+            return len(hits)
+        # Numbers fit numbered images by chance, so the table must look like labels in other ways too.
+        covers = not whole or 2 * stride * len(hits) >= finder.count
+        for_labels = _words(name) & _LABEL_FILE_WORDS or (len(columns) == 2 and label_columns(columns))
+        return len(hits) if (covers and for_labels) or (part and len(columns) <= 3) else 0
 
     fits = {column: named_images(column) for column in columns}
     if not any(fits.values()):
