@@ -41,6 +41,13 @@ def test_names_as_people_write_them(opened, text):
     np.testing.assert_array_equal(original_picture(dataset, 1, 99), 255 - GREY)
 
 
+def test_bare_lists_split_class_folders(tmp_path):
+    lists = {"train.txt": "cat/1.png\ndog/1.png\n", "test.txt": "cat/2.png\ndog/2.png\n"}
+    write(tmp_path, {f"{name}/{n}.png": GREY for name in ("cat", "dog") for n in (1, 2)} | lists)
+    for dataset in (load(tmp_path), load(tmp_path / "train.txt", test=tmp_path / "test.txt")):
+        assert dataset.train_count == 2 and dataset.labels.tolist() == [0, 1, 0, 1]
+
+
 def test_one_hot_columns(opened):
     dataset = opened({"a.png": GREY, "b.png": GREY, "labels.csv": "image,cat,dog\na,1,0\nb,0,1\n"})
     assert labels_of(dataset) == {"a.png": "cat", "b.png": "dog"}

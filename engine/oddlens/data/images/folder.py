@@ -83,9 +83,9 @@ def _read_parts(path: Path, options: ReadOptions, job: Job, notices: list[str]) 
         options = replace(options, label=options.label and None)
 
     def label(files: list[str], notices: list[str]) -> Parts:
-        if source.path != path:
+        if source.path != path and tables[0].columns:
             return apply_tables({WHOLE: dict.fromkeys(files, "")}, tables, options, notices)
-        parts = arrange(files, listing.folders, notices)
+        parts = arrange(files, listing.folders, notices)  # A bare list of files leaves the labels to folders.
         return apply_tables(parts, tables, options, notices) if tables or options.label else parts
 
     if tables or options.label:

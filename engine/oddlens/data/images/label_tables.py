@@ -81,6 +81,8 @@ def find_tables(
         try:
             if table := _read_if_labels(source, path, finder):
                 tables.append(table)
+            elif _words(PurePosixPath(path).stem) & _LABEL_WORDS[0]:
+                notices.append(f"{path} is not used for labels: none of its columns names the images.")
         except (InputError, OSError) as error:
             if _words(PurePosixPath(path).stem) & {*_LABEL_FILE_WORDS, *PART_WORDS}:
                 notices.append(f"{path} could not be read as a table of labels: {error}")
@@ -133,7 +135,7 @@ def _match(content: bytes, path: str, finder: Finder, whole: bool) -> LabelTable
     folder, _, name = path.rpartition("/")
     part = _part_in(name)
     part_folders = [f"{word}{end}/" for word, p in PART_WORDS.items() if p == part for end in ("", "_images")]
-    homes = [f"{folder}/", f"{folder}/images/", *part_folders] if folder else part_folders
+    homes = [f"{folder}/", f"{folder}/images/", *part_folders] if folder else [*part_folders, "images/"]
 
     def named_images(column: str) -> int:
         cells = columns[column]

@@ -36,12 +36,15 @@ def apply_tables(
         labelling = tables
     cells = _label_cells(labelling, options, any(in_folders.values())) if options.wants_labels else {}
     used = [table for table in tables if table.path in cells or table.part or _split_column(table)]
-    if unused := [table.path for table in tables if table.path not in cells and table.columns]:
+    if unused := [
+        table.path for table in tables if table.path not in cells and (table.columns or table not in used)
+    ]:
         notices.append(f"Not used for labels, though naming the images: {listed(unused)}.")
     for table in used:
         _report_rows(table, notices)
     labels = _labels(used, {path: column for path, (_, column) in cells.items()}, notices)
-    notices.extend(f"The labels are {what} of {path}." for path, (what, _) in cells.items())
+    if labels:
+        notices.extend(f"The labels are {what} of {path}." for path, (what, _) in cells.items())
 
     moves = _moves(used, notices) if set(parts) == {WHOLE} else {}
     result: Parts = defaultdict(dict)

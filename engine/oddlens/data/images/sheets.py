@@ -13,7 +13,7 @@ from functools import lru_cache
 from io import BytesIO
 from typing import NamedTuple
 
-from isal import igzip_lib, isal_zlib
+from isal import isal_zlib
 
 from oddlens.arrays import Array
 from oddlens.data.images.decode import decode
@@ -58,7 +58,7 @@ def unpack(content: bytes, longest_side: int) -> tuple[Form, bytes] | None:
             at += 12 + length
         inflater = isal_zlib.decompressobj()
         rows = inflater.decompress(packed, size + 1)
-    except (struct.error, igzip_lib.IsalError):
+    except (struct.error, isal_zlib.error):  # type: ignore[misc]
         return None
     if len(rows) != size or not inflater.eof:
         return None
