@@ -9,7 +9,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from oddlens.errors import InputError
-from oddlens.settings import FEATURES, MERGES, PARTS, Settings
+from oddlens.settings import CHOICES, FEATURES, MERGES, PARTS, Settings
+
+_PREPARING = "Preparing a table"
 
 
 def _reading(name: str, text: str, metavar: str | None = "COL") -> Any:
@@ -20,6 +22,11 @@ def _scoring(name: str, text: str, metavar: str) -> Any:
     return Option(
         name, help=text, metavar=metavar, rich_help_panel="Scoring (a session keeps its own settings)"
     )
+
+
+def _preparing(name: str, what: str) -> Any:
+    text = f"{what}: {', '.join(CHOICES[name])} ({getattr(Settings, name)})."
+    return Option(f"--{name}", help=text, metavar="HOW", rich_help_panel=_PREPARING)
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,32 @@ class Request:
     samples: Annotated[
         str | None, _reading("--samples", "The array of samples, in an array file.", "NAME")
     ] = None
+    sheet: Annotated[str | None, _reading("--sheet", "The sheet of a workbook.", "NAME")] = None
+    role: Annotated[
+        list[str] | None,
+        _reading(
+            "--role",
+            "number, category, date, label, truth, identifier, group or ignored. Repeatable.",
+            "COL=ROLE",
+        ),
+    ] = None
+    decimal: Annotated[str | None, _reading("--decimal", "point or comma, where unclear.", "MARK")] = None
+    dates: Annotated[str | None, _reading("--dates", "day-first or month-first, where unclear.", "ORDER")] = (
+        None
+    )
+    encoding: Annotated[str | None, _reading("--encoding", "Of a text table, such as cp1252.", "NAME")] = None
+    blanks: Annotated[str | None, _preparing("blanks", "What fills blank cells")] = None
+    categories: Annotated[str | None, _preparing("categories", "How categories count")] = None
+    scaling: Annotated[str | None, _preparing("scaling", "How columns are made comparable")] = None
+    reduction: Annotated[str | None, _preparing("reduction", "Reduce the columns by")] = None
+    components: Annotated[
+        int | None,
+        Option(
+            help=f"How many a reduction keeps ({Settings.components}).",
+            metavar="N",
+            rich_help_panel=_PREPARING,
+        ),
+    ] = None
     detectors: Annotated[
         str | None, _scoring("--detectors", "Keys from 'oddlens detectors', or paper, or all.", "A,B")
     ] = None
@@ -50,6 +83,13 @@ class Request:
     assignments: Annotated[
         list[str] | None, _scoring("--set", "A detector's parameter. Repeatable.", "KEY.NAME=N")
     ] = None
+
+    @property
+    def roles(self) -> dict[str, str]:
+        pairs = [given.rpartition("=") for given in self.role or ()]
+        if wrong := [role for _, equals, role in pairs if not equals]:
+            raise InputError(f"--role takes COL=ROLE, not {wrong[0]!r}.")
+        return {name: role.strip().lower() for name, _, role in pairs}
 
     def fields_of(self, target: type) -> dict[str, Any]:
         given = {field.name: getattr(self, field.name, None) for field in fields(target)}

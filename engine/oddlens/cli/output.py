@@ -12,6 +12,7 @@ from oddlens.jobs import Job, Progress
 if TYPE_CHECKING:
     from oddlens.analysis import Analysis
     from oddlens.data.dataset import Dataset
+    from oddlens.data.table import Table
 
 TOP_SHOWN = 10
 
@@ -69,6 +70,23 @@ def show_data(dataset: Dataset) -> None:
         else "no labels"
     )
     say(f"{dataset.name}: {len(dataset):,} {kind}{test}, {classes}.")
+    if dataset.table is not None:
+        _show_roles(dataset.table)
+
+
+def _show_roles(table: Table) -> None:
+    from oddlens.data.table import Role
+    from oddlens.data.wording import listed
+
+    for role in Role:
+        names = [
+            column.name if role.is_feature or role != column.guess else f"{column.name} ({column.why})"
+            for column in table.columns
+            if column.role == role
+        ]
+        if names:
+            say(f"  {role + ':':11} {listed(names, 12)}")
+    say("Change a column's role with --role COL=ROLE.")
 
 
 def show_notices(notices: Iterable[str]) -> None:

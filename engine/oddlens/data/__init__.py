@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import IO
 
@@ -11,6 +11,7 @@ from oddlens.arrays import Array
 from oddlens.data.dataset import UNLABELLED, Dataset
 from oddlens.data.formats import read
 from oddlens.data.options import ChoiceNeeded, ReadOptions
+from oddlens.data.table import Role
 from oddlens.jobs import Job
 
 __all__ = [
@@ -18,9 +19,11 @@ __all__ = [
     "ChoiceNeeded",
     "Dataset",
     "ReadOptions",
+    "Role",
     "load",
     "open_original",
     "original_picture",
+    "with_roles",
 ]
 
 
@@ -33,12 +36,28 @@ def load(
     truth: str | None = None,
     ignore: Iterable[str] = (),
     samples: str | None = None,
+    sheet: str | None = None,
+    roles: Mapping[str, Role] | None = None,
+    decimal: str | None = None,
+    dates: str | None = None,
+    encoding: str | None = None,
     job: Job | None = None,
 ) -> Dataset:
     """Read a file or a folder. The options are those of `ReadOptions`."""
     ignored = (ignore,) if isinstance(ignore, str) else tuple(ignore)
-    options = ReadOptions(_absolute(test) if test else None, label, no_label, truth, ignored, samples)
+    test = _absolute(test) if test else None
+    options = ReadOptions(
+        test, label, no_label, truth, ignored, samples, sheet, roles or {}, decimal, dates, encoding
+    )
     return read(_absolute(path), options, job or Job())
+
+
+def with_roles(dataset: Dataset, roles: Mapping[str, Role], job: Job | None = None) -> Dataset:
+    """A table with other roles for the named columns. The source is not needed."""
+    from oddlens.data.tables.reader import change_roles
+
+    with (job or Job()).part(1.0, "Reading") as step:
+        return change_roles(dataset, roles, step)
 
 
 def original_picture(dataset: Dataset, sample: int, longest_side: int) -> Array | None:

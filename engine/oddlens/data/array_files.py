@@ -10,6 +10,7 @@ import numpy as np
 
 from oddlens.arrays import Array
 from oddlens.data.dataset import Dataset
+from oddlens.data.flat_images import as_images, image_shape
 from oddlens.data.labels import Spelt, number_classes
 from oddlens.data.layout import Piece, find_pieces
 from oddlens.data.options import ReadOptions
@@ -47,6 +48,8 @@ def read_arrays(
 
     with job.part(0.9) as step:
         values = read_samples([piece.samples for piece in pieces], step, notices)
+    if values.ndim == 2 and (shape := image_shape(values)):
+        values = as_images(values, shape, notices)
     with job.part(0.1) as step:
         spelt = step.map(lambda piece: _labels(piece, step), pieces, counted=False)
         labels, classes, label_notices = number_classes(spelt, train_count)

@@ -3,7 +3,12 @@
 from __future__ import annotations
 
 import csv
+import io
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from oddlens.arrays import Array
 from oddlens.data.limits import LONGEST_ROW
@@ -48,6 +53,37 @@ class Cells:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    def rows(self, start: int, stop: int) -> Iterator[list[str]]:
+        text = self.text[self.starts[start] : self.starts[stop]].tobytes().decode()
+        for row in csv.reader(io.StringIO(text, newline=""), delimiter=self.delimiter):
+            yield row + [""] * (self.width - len(row))
+
     def row(self, row: int) -> list[str]:
-        line = self.text[self.starts[row] : self.starts[row + 1]].tobytes().decode()
-        return next(csv.reader([line], delimiter=self.delimiter)) or [""]
+        return next(self.rows(row, row + 1))
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnText:
+    """One column's cells. It is indexed like an array of strings, and makes only those asked for."""
+
+    parts: tuple[Cells, ...]
+    positions: tuple[int, ...]
+    """The column's place in each part, or -1."""
+
+    def __len__(self) -> int:
+        return sum(map(len, self.parts))
+
+    def __iter__(self) -> Iterator[str]:
+        for cells, at in zip(self.parts, self.positions, strict=True):
+            yield from (row[at].strip() if at >= 0 else "" for row in cells.rows(0, len(cells)))
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, int | np.integer):
+            row = range(len(self))[index]
+            part = int(row >= len(self.parts[0]))
+            at = self.positions[part]
+            return self.parts[part].row(row - part * len(self.parts[0]))[at].strip() if at >= 0 else ""
+        rows = np.arange(len(self))[index]
+        if 4 * len(rows) > len(self):
+            return np.array(list(self), object)[rows]
+        return np.array([self[row] for row in rows], object)

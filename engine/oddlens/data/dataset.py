@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from oddlens.arrays import Array
+from oddlens.data.cells import ColumnText
 from oddlens.data.table import Table
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class Dataset:
     classes: tuple[str, ...]
     """Empty where the data has no labels."""
     train_count: int
-    ids: Array | None = None
+    ids: ColumnText | Array | None = None
     """Python strings: each image's path inside the source, or each row's identifier."""
     truth: Array | None = None
     """True for known outliers. Never a feature."""

@@ -12,22 +12,35 @@ from oddlens.data.images.label_tables import labels_images_beside_it
 from oddlens.data.images.sources import image_zip
 from oddlens.data.options import ReadOptions
 from oddlens.data.stored import Stored, reading
+from oddlens.data.tables.files import is_table
 from oddlens.errors import InputError
 from oddlens.jobs import Job
 
 
 def read(path: Path, options: ReadOptions, job: Job) -> Dataset:
-    images = _holds_image_files(path, job)
-    if options.test and _holds_image_files(options.test, job) != images:
-        raise InputError(f"{path} and its test set {options.test} must both be image folders or both arrays.")
+    kind = _kind(path, job)
+    if options.test and _kind(options.test, job) != kind:
+        raise InputError(
+            f"{path} and its test set {options.test} must both be image folders, both tables or both arrays."
+        )
+    if kind != "table" and (options.roles or (options.sheet and kind == "arrays")):
+        raise InputError(f"{path} is not a table, so --role and --sheet do not apply.")
     with job.part(1.0, "Reading") as step:
-        if images:
+        if kind == "images":
             from oddlens.data.images.folder import read_images
 
             dataset = read_images(path, options, step)
+        elif kind == "table":
+            from oddlens.data.tables.reader import read_table
+
+            dataset = read_table(path, options, step)
         else:
             dataset = read_arrays(path, options, step, _list_arrays)
     return replace(dataset, source=path, test_source=options.test)
+
+
+def _kind(path: Path, job: Job) -> str:
+    return "images" if _holds_image_files(path, job) else "table" if is_table(path) else "arrays"
 
 
 def _holds_image_files(path: Path, job: Job) -> bool:
@@ -59,5 +72,6 @@ def _list_arrays(path: Path) -> list[Stored]:
             f"{path} holds pickled Python objects, which are not read because they can run code."
         )
     raise InputError(
-        f"{path} is not in a format that Oddlens reads: IDX, .npz, .npy, HDF5, or a folder of images."
+        f"{path} is not in a format that Oddlens reads: CSV, a workbook, Parquet, JSON Lines, IDX, .npz, "
+        ".npy, HDF5, or a folder or zip of images."
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -50,13 +51,17 @@ class ReadOptions:
         return not self.no_label and self.label != ""
 
 
+class NoSuchSheet(InputError):
+    """The file lacks the sheet that was named."""
+
+
 class ChoiceNeeded(InputError):
     """Reading can go on once the field `option` of `ReadOptions` is set to a key of `choices`."""
 
     def __init__(self, option: str, question: str, choices: Mapping[str, str]) -> None:
         self.option, self.question, self.choices = option, question, dict(choices)
         ways = (
-            f"\n  --{option} {name}  ({about})" if name else f"\n  --no-{option}"
+            f"\n  --{option} {shlex.quote(name)}  ({about})" if name else f"\n  --no-{option}"
             for name, about in choices.items()
         )
         super().__init__(f"{question} Pass one of:{''.join(ways)}")

@@ -13,3 +13,7 @@ def listed(names: Sequence[str], most: int = 8) -> str:
 
 def dimensions(shape: Sequence[int]) -> str:
     return "×".join(f"{size:,}" for size in shape)
+
+
+def quoted(text: str, most: int = 40) -> str:
+    return repr(text if len(text) <= most else text[: most - 1] + "…")

@@ -31,8 +31,14 @@ def _check_dataset(dataset: Dataset) -> None:
         labels.dtype.kind == "i" and UNLABELLED <= labels.min() <= labels.max() < len(dataset.classes),
         "labels",
     )
-    columns = (labels, dataset.ids, dataset.truth, dataset.groups)
+    columns = (labels, dataset.truth, dataset.groups)
     _require(all(column is None or column.shape == (count,) for column in columns), "samples")
+    _require(dataset.ids is None or len(dataset.ids) == count, "samples")
+    if (table := dataset.table) is not None:
+        _require(len(table) == count and len(table.features) == values[0].size, "columns")
+        for cells, positions in zip(table.parts, table.positions, strict=True):
+            _require(len(positions) == len(table.columns) and max(positions) < cells.width, "columns")
+            _require(cells.starts[-1] == len(cells.text) and len(cells.row_numbers) == len(cells), "cells")
     if (thumbnails := dataset.thumbnails) is not None:
         _require(len(thumbnails) == count and thumbnails.offsets[-1] == len(thumbnails.blob), "thumbnails")
         _require(thumbnails.levels is None or thumbnails.levels.shape == (count, 2), "thumbnails")

@@ -1,0 +1,70 @@
+"""A DuckDB that sees one scratch folder, loads nothing, and can be cancelled.
+
+It reads copies under names of our own, so no file name is ever taken for a pattern or for SQL.
+"""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event, Thread
+
+import duckdb
+
+from oddlens.arrays import Array
+from oddlens.errors import Cancelled, InputError
+from oddlens.jobs import POLL_SECONDS, Job
+
+
+@dataclass(frozen=True)
+class Database:
+    connection: duckdb.DuckDBPyConnection
+    folder: Path
+    job: Job
+
+    def store(self, name: str, content: bytes | Array) -> str:
+        (self.folder / name).write_bytes(memoryview(content))  # type: ignore[arg-type]
+        return str(self.folder / name)
+
+    def run(self, query: str, parameters: Sequence[object] = ()) -> list[Array]:
+        """The columns of the result, masked where they are null."""
+        self.job.check()
+        return list(self.connection.execute(query, parameters).fetchnumpy().values())  # type: ignore[arg-type]
+
+
+@contextmanager
+def database(file: str, job: Job) -> Iterator[Database]:
+    with tempfile.TemporaryDirectory(prefix="oddlens-") as folder:
+        settings: dict[str, str | bool | int | float | list[str]] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "temp_directory": str(Path(folder, "spill")),
+            "threads": job.threads,
+        }
+        with duckdb.connect(config=settings) as connection:
+            connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+            watcher = Thread(target=_watch, args=(connection, job, done := Event()), daemon=True)
+            watcher.start()
+            try:
+                yield Database(connection, Path(folder), job)
+            except duckdb.Error as error:
+                job.check()
+                cause = " ".join(str(error).split("\n\n")[0].splitlines()[:3]).replace(folder, "")
+                raise InputError(
+                    f"Cannot read {file}: it is damaged or irregular ({cause[:300]})."
+                ) from error
+            finally:
+                done.set()
+                watcher.join()
+
+
+def _watch(connection: duckdb.DuckDBPyConnection, job: Job, done: Event) -> None:
+    while not done.wait(POLL_SECONDS):
+        try:
+            # The first long query, which parses the file, is most of the work.
+            job.advance_to(0.8 * max(0.0, connection.query_progress()) / 100)
+        except Cancelled:
+            connection.interrupt()

@@ -1,0 +1,157 @@
+"""Where in a sheet the table lies: below titles and a header, and above totals and notes."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from oddlens.data.tables import dates, numbers
+
+Row = Sequence[str]
+_MOST_TITLE_ROWS = 60
+_COLUMNS_JUDGED = 40
+_SUMMARY = re.compile(
+    r"((grand |sub)?totals?|sum|summe|gesamt|somme|totale|totaal|suma|mean|average|avg|mittelwert|moyenne"
+    r"|median|std|st\.? ?dev|sd|sem|min|max|count)\b ?(:|\(.*\))?",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Outline:
+    header: int | None
+    start: int
+    """The first row of data."""
+    footer: int
+    """How many rows at the end are not data."""
+    measured: tuple[int, ...]
+    """Some columns that hold numbers or dates."""
+
+    def is_heading(self, row: Row) -> bool:
+        """Whether a row has words wherever the data has numbers."""
+        cells = [cell for at in self.measured if (cell := _cell(row, at))]
+        return 2 * len(cells) > len(self.measured) and all(map(_is_word, cells))
+
+
+def filled(row: Row) -> list[int]:
+    return [at for at, cell in enumerate(row) if cell.strip()]
+
+
+def find_outline(rows: Sequence[Row]) -> Outline:
+    """`rows` has something in it. The middle of a long table may be left out."""
+    used = [at for at, row in enumerate(rows) if any(map(str.strip, row))]
+    middle = used[len(used) // 3 :] if len(used) > 2 else used[-1:]
+    body = [rows[at] for at in middle[:: len(middle) // 20 + 1]]
+    uses = Counter(at for row in body for at in filled(row))
+    dense = sorted(at for at, count in uses.items() if 2 * count >= len(body)) or sorted(uses)
+    judged = dense if len(dense) <= _COLUMNS_JUDGED else dense[: _COLUMNS_JUDGED - 1] + dense[-1:]
+    measured = tuple(at for at in judged if _mostly_values([_cell(row, at) for row in body]))
+    shape = Outline(None, 0, 0, measured)
+
+    top = _first_row(rows, used[:_MOST_TITLE_ROWS], len(dense), shape)
+    below = [at for at in used if at > top]
+    is_header = _is_header(rows[top], [rows[at] for at in below[:50]], shape)
+    start = top + is_header
+    if is_header and len(below) > 2 and _holds_units(rows[below[0]], shape):
+        start = below[0] + 1
+    return Outline(top if is_header else None, start, _footer(rows, start, len(dense), shape), measured)
+
+
+def _cell(row: Row, at: int) -> str:
+    return row[at].strip() if at < len(row) else ""
+
+
+def _is_value(cell: str) -> bool:
+    return bool(numbers.readings(cell) or dates.readings(cell))
+
+
+def _is_word(cell: str) -> bool:
+    return not (numbers.is_valueless(cell) or _is_value(cell))
+
+
+def _mostly_values(cells: Sequence[str]) -> bool:
+    return sum(map(_is_value, cells)) > sum(map(_is_word, cells))
+
+
+def _first_row(rows: Sequence[Row], used: Sequence[int], width: int, shape: Outline) -> int:
+    """The header, or else the first row of data."""
+    sizes = {at: len(filled(rows[at])) for at in used}
+    for at, following in pairwise([*used, used[-1]]):
+        remark = rows[at][filled(rows[at])[0]].startswith("#") or following > at + 1 or width == 1
+        if following > at and remark and shape.is_heading(rows[following]):
+            continue
+        if sizes[at] >= width:
+            break
+    earlier = [row for row in used if row < at]
+    if shape.is_heading(rows[at]) and not _holds_units(rows[at], shape, bracketed=True):
+        return at
+    # The first full row may be data, under a header with blank names or after rows with blank cells.
+    headings = [row for row in earlier if shape.is_heading(rows[row]) and sizes[row] > (width > 2)]
+    if headings:
+        return max(reversed(headings), key=sizes.__getitem__)
+    return next((row for row in earlier if 2 * sizes[row] > width or _follows_on(rows, row, at, shape)), at)
+
+
+def _follows_on(rows: Sequence[Row], row: int, full: int, shape: Outline) -> bool:
+    """Whether a thin row is part of the table all the same."""
+    cells = [cell for cell in rows[row] if cell.strip()]
+    unnamed_index = not _cell(rows[row], 0) and row + 1 == full and bool(_cell(rows[full], 0))
+    return unnamed_index or (all(map(_is_value, cells)) and all(map(filled, rows[row:full])))
+
+
+def _is_header(row: Row, below: Sequence[Row], shape: Outline) -> bool:
+    if not shape.measured:
+        repeats = sum(any(_cell(other, at) == row[at].strip() for other in below) for at in filled(row))
+        return 2 * repeats < len(filled(row)) or not repeats
+    cells = [_cell(row, at) for at in shape.measured]
+    words, values = sum(map(_is_word, cells)), sum(map(_is_value, cells))
+    if words >= values:
+        return bool(words) or any(map(_is_word, row))
+    # Columns may be named by number: 0, 1, 2, or years, or wavelengths.
+    names = _numbers(row, shape)
+    steps = {second - first for first, second in pairwise(names)}
+    counting = steps == {1} and (names[0] == 0 or 1900 <= names[0] <= 2100 or len(names) > 3)
+    ordered = counting or (_is_ordered(names) and (words or len(names) > 7))
+    return bool(ordered) and not all(_is_ordered(_numbers(other, shape)) and not counting for other in below)
+
+
+def _numbers(row: Row, shape: Outline) -> list[float]:
+    return [
+        numbers.number(cell, "point") for at in shape.measured if numbers.readings(cell := _cell(row, at))
+    ]
+
+
+def _is_ordered(values: Sequence[float]) -> bool:
+    return len(set(values)) == len(values) and list(values) in (sorted(values), sorted(values)[::-1])
+
+
+def _holds_units(row: Row, shape: Outline, bracketed: bool = False) -> bool:
+    if all(re.fullmatch(r"\(.*\)|\[.*\]", row[at].strip()) for at in filled(row)):
+        return shape.is_heading(row)
+    cells = {_cell(row, at) for at in shape.measured}
+    return not bracketed and len(cells) > 1 and shape.is_heading(row) and filled(row)[0] in shape.measured
+
+
+def _footer(rows: Sequence[Row], start: int, width: int, shape: Outline) -> int:
+    end = len(rows)
+    for at in range(len(rows) - 1, max(start, len(rows) - _MOST_TITLE_ROWS), -1):
+        if places := filled(rows[at]):
+            first = rows[at][places[0]].strip()
+            column = [_cell(row, places[0]) for row in rows[max(start, at - 200) : at]]
+            summary = (
+                _SUMMARY.fullmatch(first) and first not in column and (shape.measured or len(places) == 1)
+            )
+            recent = rows[max(start + 1, at - 8) : at]
+            apart = next(
+                (not filled(r) for r in recent[::-1] if len(filled(r)) not in range(1, width)), False
+            )
+            wordier = len(first.split()) > max(len(cell.split()) for cell in column[:20])
+            prose = wordier or first[0] in "#*" or places[0] in shape.measured
+            thin = len(places) == 1 < width or (apart and 2 * len(places) <= width)
+            if not (summary or (thin and _is_word(first) and first not in column and (apart or prose))):
+                break
+        end = at
+    return len(rows) - end

@@ -1,0 +1,90 @@
+"""Excel and OpenDocument workbooks."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Sequence
+from datetime import timedelta
+from zipfile import ZipFile, is_zipfile
+
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from oddlens.data.cells import Cells, Form
+from oddlens.data.limits import MOST_WORKBOOK_BYTES, require_memory
+from oddlens.data.options import ChoiceNeeded, NoSuchSheet
+from oddlens.data.tables.grid import cells_of_rows
+from oddlens.data.wording import counted, listed
+from oddlens.errors import InputError
+from oddlens.jobs import Job
+
+_BYTES_PER_CELL = 150
+_OBVIOUSLY_LARGER = 3
+
+
+def read_workbook(
+    data: bytes, file: str, sheet: str | None, job: Job, notices: list[str]
+) -> tuple[Cells, str, tuple[str, ...]]:
+    """The cells and name of one sheet, and the names of all filled ones."""
+    if is_zipfile(io.BytesIO(data)):
+        size = sum(member.file_size for member in ZipFile(io.BytesIO(data)).infolist())
+        if size > MOST_WORKBOOK_BYTES:
+            raise InputError(
+                f"{file} unpacks to {size / 1e9:,.1f} GB, and the limit is {MOST_WORKBOOK_BYTES / 1e9:g} GB."
+            )
+        require_memory(2 * size, file)
+    try:
+        sheets, hidden = job.call(lambda: _filled_sheets(data))
+    except PasswordError:
+        raise InputError(f"{file} is protected by a password. Save a copy without one.") from None
+    except CalamineError as error:
+        raise InputError(f"Cannot read {file}: it is damaged, or not a workbook ({error}).") from error
+    if not sheets:
+        raise InputError(f"{file} is empty.")
+    if sheet is None:
+        sheet = _obvious(
+            [found for name, found in sheets.items() if name not in hidden] or [*sheets.values()], file
+        )
+        if others := [repr(name) for name in sheets if name != sheet]:
+            notices.append(f"Of {file}, the sheet {sheet!r} was read, and not {listed(others)}.")
+    elif sheet not in sheets:
+        raise NoSuchSheet(
+            f"{file} has no filled sheet {sheet!r}. It has: {listed([*map(repr, sheets)], 20)}."
+        )
+    chosen = sheets[sheet]
+    require_memory((chosen.total_height + 1) * (chosen.total_width + 1) * _BYTES_PER_CELL, file)
+    rows = []
+    for row in job.call(lambda: chosen.to_python(skip_empty_area=False)):
+        rows.append([cell if isinstance(cell, str) else _spelt(cell) for cell in row])
+        job.check()
+    return cells_of_rows(rows, file, Form("workbook"), job, notices), sheet, tuple(sheets)
+
+
+def _filled_sheets(data: bytes) -> tuple[dict[str, CalamineSheet], set[str]]:
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    facts = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
+    sheets = {about.name: sheet for about in facts if (sheet := book.get_sheet_by_name(about.name)).height}
+    return sheets, {about.name for about in facts if about.visible != SheetVisibleEnum.Visible}
+
+
+def _obvious(sheets: Sequence[CalamineSheet], file: str) -> str:
+    """The sheet that dwarfs the others, as data does its notes and summaries."""
+    largest, *rest = sorted(sheets, key=lambda sheet: -sheet.height * sheet.width)
+    if rest and largest.height * largest.width < _OBVIOUSLY_LARGER * rest[0].height * rest[0].width:
+        choices = {s.name: f"{counted(s.height, 'row')}, {counted(s.width, 'column')}" for s in sheets}
+        raise ChoiceNeeded("sheet", f"Which sheet of {file} holds the data?", choices)
+    return largest.name
+
+
+def _spelt(cell: object) -> str:
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, timedelta):
+        cell = cell / timedelta(days=1)
+    return str(cell).removesuffix(".0")

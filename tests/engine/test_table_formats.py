@@ -1,0 +1,205 @@
+"""One table gives the same data however it was saved, or a message that names the cause."""
+
+import gzip
+import json
+import zipfile
+from xml.sax.saxutils import escape
+
+import duckdb
+import numpy as np
+import pytest
+from made_tables import HEADER, as_text, expected_values, plants, saved, workbook
+
+from oddlens.data import ChoiceNeeded, load
+from oddlens.data.tables import read_text_columns, text
+from oddlens.errors import Cancelled, InputError
+from oddlens.jobs import Job
+
+ROWS = plants()
+CLEAN = as_text(ROWS)
+
+
+def numbers(groups, mark, form="{}"):
+    return dict.fromkeys((1, 2), lambda x: form.format(f"{x:,}".translate({44: groups, 46: mark})))
+
+
+def dated(form):
+    return as_text(ROWS, spell={4: lambda day: day.strftime(form)})
+
+
+WAYS = {
+    "clean": CLEAN,
+    "tabs": as_text(ROWS, delimiter="\t"),
+    "bars": as_text(ROWS, delimiter="|"),
+    "sep line": "sep=;\r\n" + as_text(ROWS, delimiter=";"),
+    "decimal commas": as_text(ROWS, spell=numbers("", ","), delimiter=";"),
+    "quoted decimal commas": as_text(ROWS, spell=numbers("", ",")),
+    "German": as_text(ROWS, spell=numbers(".", ",", "{} €"), delimiter=";"),
+    "French": as_text(ROWS, spell=numbers("\u202f", ","), delimiter=";"),
+    "Swiss": as_text(ROWS, spell=numbers("'", ".", "CHF {}"), delimiter=";"),
+    "American": as_text(ROWS, spell=numbers(",", ".", "${}")),
+    "accounting": as_text(ROWS, spell={1: lambda x: f"({-x})" if x < 0 else x}),
+    "per cent": as_text(ROWS, spell={3: "{:.0%}".format}),
+    "Unicode minus": as_text(ROWS, spell={1: lambda x: str(x).replace("-", "−")}),
+    "scientific": as_text(ROWS, spell={2: "{:.10E}".format}),
+    "all quoted": as_text(ROWS, quoting=1),
+    "spaces": as_text(ROWS, [f" {name} " for name in HEADER], dict.fromkeys(range(8), " {} ".format)),
+    "CRLF": as_text(ROWS, lineterminator="\r\n"),
+    "CR": as_text(ROWS, lineterminator="\r", quoting=1),
+    "no last line end": CLEAN.rstrip(),
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
+    "gzip": gzip.compress(CLEAN.encode()),
+    "title": "Plants, spring 2024\nOperator:,Ann\n\n" + CLEAN,
+    "empty rows": "\n" + as_text([*ROWS[:9], [], [""] * 8, *ROWS[9:], [""] * 8]),
+    "at B3": as_text([[""] * 9, [""] * 9, ["", *HEADER], *(["", *row] for row in ROWS)], None),
+    "empty column": as_text([[*row[:2], "", *row[2:], ""] for row in [HEADER, *ROWS]], None),
+    "totals and notes": CLEAN + "Total,1.5,99\n\nSource: our own field work\n",
+    "repeated header": as_text([*ROWS[:9], HEADER, *ROWS[9:]]),
+    "repeated and blank names": as_text(ROWS, ["sample id", "w", "w", "", *HEADER[4:]]),
+    **{
+        form: dated(form)
+        for form in ("%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d-%b-%y", "%B %d, %Y", "%Y/%m/%d")
+    },
+    "midnight": dated("%Y-%m-%dT00:00:00Z"),
+}
+
+
+def assert_is_plants(dataset, rows=ROWS):
+    np.testing.assert_allclose(dataset.values, expected_values(rows), rtol=1e-12)
+    assert [dataset.class_name(label) for label in dataset.labels] == [row[7] for row in rows]
+    assert list(dataset.ids) == [row[0] for row in rows]
+    assert dataset.table.features[4].levels == tuple(sorted({row[5] for row in rows}))
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_text_saved_in_any_way(tmp_path, way):
+    assert_is_plants(load(saved(tmp_path, WAYS[way], "it's [1]*.txt" if way == "clean" else "a.csv")))
+
+
+def test_without_a_header(tmp_path):
+    path = saved(tmp_path, as_text(ROWS, None))
+    assert_is_plants(load(path, label="column 8"))
+
+
+@pytest.mark.parametrize("way", ["plain", "title", "empty row", "word", "new level", "German", "CRLF"])
+def test_large_files_match_small_ones(tmp_path, monkeypatch, way):
+    rows = plants(21_000 if way in ("word", "new level") else 1500)
+    rows[1013][1] = np.nan if way == "word" else 1.5
+    rows[1013][5] = "Ulm" if way == "new level" else "Köln"
+    content = {
+        "title": lambda: "Plants\n\n" + as_text(rows) + "Total,5\n",
+        "empty row": lambda: as_text([*rows[:700], [""] * 8, *rows[700:]]),
+        "German": lambda: as_text(rows, spell=numbers(".", ","), delimiter=";"),
+        "CRLF": lambda: as_text(rows, lineterminator="\r\n"),
+    }.get(way, lambda: as_text(rows).replace(",nan,", ",lost,"))()
+    monkeypatch.setattr(text, "LARGE_BYTES", 0)
+    dataset = load(saved(tmp_path, content))
+    assert_is_plants(dataset, rows)
+    assert ("'lost' in row 1015" in " ".join(dataset.notices)) == (way == "word")
+
+
+def test_workbook(tmp_path):
+    as_typed = [[*row[:2], f"{row[2]:,}" if at % 2 else row[2], *row[3:]] for at, row in enumerate(ROWS)]
+    sheets = {"Read me": [["Hello"]], "Data": [["Plants"], [], HEADER, *as_typed, [], ["Mean", 1.5]]}
+    dataset = load(workbook(tmp_path / "a.xlsx", sheets, corner=(2, 1)))
+    assert_is_plants(dataset)
+    assert (dataset.table.sheet, dataset.table.sheets) == ("Data", ("Read me", "Data"))
+    assert dataset.table.place(0) == "row 6 of a.xlsx"
+
+
+def test_equal_sheets_are_asked_about(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", {"A": [HEADER, *ROWS[:25]], "B": [HEADER, *ROWS]})
+    with pytest.raises(ChoiceNeeded) as asked:
+        load(path)
+    assert (asked.value.option, list(asked.value.choices)) == ("sheet", ["A", "B"])
+    assert_is_plants(load(path, sheet="B"))
+
+
+def test_open_document(tmp_path):
+    cell = '<table:table-cell office:value-type="string" office:string-value="{}"/>'
+    quoting = {'"': "&quot;", "\n": "&#10;"}
+    rows = ("".join(cell.format(escape(str(c), quoting)) for c in row) for row in [HEADER, *ROWS])
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr(
+            "content.xml", f'<office:body><table:table table:name="S">{body}</table:table></office:body>'
+        )
+    assert_is_plants(load(tmp_path / "a.ods"))
+
+
+def test_json_lines_and_parquet(tmp_path):
+    lines = "\n".join(json.dumps(dict(zip(HEADER, row, strict=True)), default=str) for row in ROWS)
+    assert_is_plants(load(path := saved(tmp_path, lines, "a.jsonl")))
+    duckdb.read_json(str(path)).write_parquet(str(tmp_path / "a.parquet"))
+    assert_is_plants(load(tmp_path / "a.parquet"))
+
+
+@pytest.mark.parametrize(
+    ("content", "option", "answer", "first"),
+    [
+        ("a;b\n1.234;1\n2.500;2\n", "decimal", "comma", 1234),
+        ("a\tb\n1,234\t1\n2,500\t2\n", "decimal", "comma", 1.234),
+        ("a,b\n01/02/1970,1\n03/04/1970,2\n", "dates", "day-first", 31),
+        ("a,b\n01/02/1970,1\n03/04/1970,2\n", "dates", "month-first", 1),
+    ],
+)
+def test_ambiguous_cells_are_asked_about(tmp_path, content, option, answer, first):
+    with pytest.raises(ChoiceNeeded, match=rf"(?s)column 'a', row 2 of table.csv.*--{option} {answer}"):
+        load(path := saved(tmp_path, content))
+    assert load(path, **{option: answer}).values[0, 0] == first
+
+
+@pytest.mark.parametrize(
+    ("content", "values"),
+    [
+        ("weight\n1,5\n2,25\n3\n", [[1.5], [2.25], [3]]),
+        ("# made up\n 1.5  2\n 3.5  4\n 0.5  1\n", [[1.5, 2], [3.5, 4], [0.5, 1]]),
+        (",0,1\n0,1.5,2\n1,3.5,4\n2,0.5,1\n3,1,1\n4,2,7\n", [[1.5, 2], [3.5, 4], [0.5, 1], [1, 1], [2, 7]]),
+        ("country,2019,2020\nA,5,2\nB,3,4\nC,1,1\n", [[5, 2], [3, 4], [1, 1]]),
+        ("a,b\n(g),(cm)\n5,2\n3,4\n1,1\n", [[5, 2], [3, 4], [1, 1]]),
+        ("a,b,c\n5,,\n3,4,1\n1,1,2\n7\n", [[5, np.nan, np.nan], [3, 4, 1], [1, 1, 2], [7, np.nan, np.nan]]),
+    ],
+)
+def test_unusual_layouts(tmp_path, content, values):
+    np.testing.assert_array_equal(load(saved(tmp_path, content)).values, values)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (CLEAN + "\nlength,width,depth,mass,day\n1,2,3,4,5\n2,3,4,5,6\n", "two tables"),
+        ("a,b,,c,d\n1,2,,3,4\n2,5,,1,1\n4,4,,,\n", "two tables"),
+        ("a,b\n1,2\n3,4,5\n6,7\n", "Row 3 .* 3 cells"),
+        ('a,b\n1,2\n3,"4\n6,7\n', "Row 3 .* never closed"),
+        ("a,b\n", "no rows"),
+        ("\n\n", "empty"),
+        ("name\nAnn\nBo\nCy\n", "no column to compare"),
+        (b"PAR1\x15\x00broken", "damaged"),
+        ('{"a": 1}\n{"a": ', "damaged"),
+        (gzip.compress(CLEAN.encode())[:-20], "damaged"),
+        ("1," * 60_000 + "\n" + "2," * 60_000, "limit is 50,000"),
+    ],
+    ids=range(11),
+)
+def test_refusals_name_the_cause(tmp_path, content, cause):
+    with pytest.raises(InputError, match=cause):
+        load(saved(tmp_path, content))
+
+
+def test_workbook_past_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("oddlens.data.tables.workbook.MOST_WORKBOOK_BYTES", 1000)
+    with pytest.raises(InputError, match="unpacks to"):
+        load(workbook(tmp_path / "a.xlsx", {"A": [HEADER, *ROWS]}))
+
+
+def test_cancelling(tmp_path):
+    job = Job(lambda _: job.cancel())
+    with pytest.raises(Cancelled):
+        load(saved(tmp_path, CLEAN), job=job)
+
+
+def test_text_columns_stay_as_typed():
+    content = b"file;label\na.png;007\nb.png;NA\n"
+    assert read_text_columns(content, "labels.csv") == {"file": ["a.png", "b.png"], "label": ["007", "NA"]}
