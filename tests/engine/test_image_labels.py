@@ -48,6 +48,15 @@ def test_bare_lists_split_class_folders(tmp_path):
         assert dataset.train_count == 2 and dataset.labels.tolist() == [0, 1, 0, 1]
 
 
+def test_the_encoding_can_be_given(opened):
+    files = {
+        "a.png": GREY,
+        "b.png": GREY,
+        "labels.csv": "file;label\na.png;chât\nb.png;bœuf\n".encode("cp1252"),
+    }
+    assert opened(files, encoding="cp1252").classes == ("bœuf", "chât")
+
+
 def test_one_hot_columns(opened):
     dataset = opened({"a.png": GREY, "b.png": GREY, "labels.csv": "image,cat,dog\na,1,0\nb,0,1\n"})
     assert labels_of(dataset) == {"a.png": "cat", "b.png": "dog"}

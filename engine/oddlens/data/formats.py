@@ -18,8 +18,8 @@ from oddlens.jobs import Job
 
 
 def read(path: Path, options: ReadOptions, job: Job) -> Dataset:
-    kind = _kind(path, job)
-    if options.test and _kind(options.test, job) != kind:
+    kind = _kind(path, options, job)
+    if options.test and _kind(options.test, options, job) != kind:
         raise InputError(
             f"{path} and its test set {options.test} must both be image folders, both tables or both arrays."
         )
@@ -39,16 +39,16 @@ def read(path: Path, options: ReadOptions, job: Job) -> Dataset:
     return replace(dataset, source=path, test_source=options.test)
 
 
-def _kind(path: Path, job: Job) -> str:
-    return "images" if _holds_image_files(path, job) else "table" if is_table(path) else "arrays"
+def _kind(path: Path, options: ReadOptions, job: Job) -> str:
+    return "images" if _holds_image_files(path, options, job) else "table" if is_table(path) else "arrays"
 
 
-def _holds_image_files(path: Path, job: Job) -> bool:
+def _holds_image_files(path: Path, options: ReadOptions, job: Job) -> bool:
     with reading(path):
         path.stat()
         if path.is_dir():
             return not idx.files_in(path)
-    return image_zip(path) is not None or labels_images_beside_it(path, job)
+    return image_zip(path) is not None or labels_images_beside_it(path, options, job)
 
 
 def _list_arrays(path: Path) -> list[Stored]:

@@ -75,9 +75,9 @@ def _read_parts(path: Path, options: ReadOptions, job: Job, notices: list[str]) 
     if source.path == path:
         named = list(filter(is_named_as_image, listing.files))
         others = [file for file in listing.files if not is_named_as_image(file)]
-        tables = job.call(lambda: find_tables(source, others, named or others, job, notices))
+        tables = job.call(lambda: find_tables(source, others, named or others, options, job, notices))
     else:
-        table, listing = job.call(lambda: _named_by(path, source, listing, bool(options.test)))
+        table, listing = job.call(lambda: _named_by(path, source, listing, options))
         named, tables = listing.files, [table]
     if path == options.test and not any(options.label in table.columns for table in tables):
         options = replace(options, label=options.label and None)
@@ -99,15 +99,17 @@ def _read_parts(path: Path, options: ReadOptions, job: Job, notices: list[str]) 
     }
 
 
-def _named_by(path: Path, source: Source, listing: Listing, has_test: bool) -> tuple[LabelTable, Listing]:
+def _named_by(
+    path: Path, source: Source, listing: Listing, options: ReadOptions
+) -> tuple[LabelTable, Listing]:
     """The table at `path`, and the images of the folders that it points into."""
     images = list(filter(is_named_as_image, listing.files))
     with reading(path):
-        table = read_table(source, path.name, Finder(images))
+        table = read_table(source, path.name, Finder(images), options)
     if table is None:
         raise InputError(f"{path} names none of the images beside it.")
     named = {file for files in table.files for file in files}
-    if table.part or has_test:
+    if table.part or options.test:
         # The folders' other images may belong to the other part.
         return table, Listing(list(named))
     folders = {file.rpartition("/")[0] for file in named}

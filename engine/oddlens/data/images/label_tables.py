@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from oddlens.data.images.names import Finder
 from oddlens.data.images.sources import Folder, Source
 from oddlens.data.images.walk import is_named_as_image, walk
+from oddlens.data.options import ChoiceNeeded, ReadOptions
 from oddlens.data.parts import PART_WORDS
 from oddlens.errors import InputError
 from oddlens.jobs import Job
@@ -66,7 +67,12 @@ def label_columns(names: Iterable[str]) -> list[str]:
 
 
 def find_tables(
-    source: Source, others: Sequence[str], images: Collection[str], job: Job, notices: list[str]
+    source: Source,
+    others: Sequence[str],
+    images: Collection[str],
+    options: ReadOptions,
+    job: Job,
+    notices: list[str],
 ) -> list[LabelTable]:
     """Those of the files `others` that name `images`."""
     paths = [path for path in others if path.lower().endswith(_TABLE_SUFFIXES)]
@@ -79,22 +85,24 @@ def find_tables(
     for path in paths[:_MOST_TABLES]:
         job.check()
         try:
-            if table := _read_if_labels(source, path, finder):
+            if table := _read_if_labels(source, path, finder, options):
                 tables.append(table)
             elif _words(PurePosixPath(path).stem) & _LABEL_WORDS[0]:
                 notices.append(f"{path} is not used for labels: none of its columns names the images.")
         except (InputError, OSError) as error:
             if _words(PurePosixPath(path).stem) & {*_LABEL_FILE_WORDS, *PART_WORDS}:
+                if isinstance(error, ChoiceNeeded):
+                    raise
                 notices.append(f"{path} could not be read as a table of labels: {error}")
     return tables
 
 
-def read_table(source: Source, path: str, finder: Finder) -> LabelTable | None:
+def read_table(source: Source, path: str, finder: Finder, options: ReadOptions) -> LabelTable | None:
     with source.open(path) as file:
-        return _match(file.read(), path, finder, whole=True)
+        return _match(file.read(), path, finder, options, whole=True)
 
 
-def labels_images_beside_it(path: Path, job: Job) -> bool:
+def labels_images_beside_it(path: Path, options: ReadOptions, job: Job) -> bool:
     """Every table that is opened is asked this, so it takes only a glance at the table and its folder."""
     if not path.name.lower().endswith(_TABLE_SUFFIXES) or not path.is_file():
         return False
@@ -102,18 +110,18 @@ def labels_images_beside_it(path: Path, job: Job) -> bool:
         content, whole = _start_of(Folder(path.parent), path.name)
         folders = _FOLDERS_SEARCHED if _IMAGE_NAME.search(content) else _FOLDERS_GLANCED_AT
         if images := list(filter(is_named_as_image, walk(path.parent, job, folders).files)):
-            table = _match(content, path.name, Finder(images), whole)
+            table = _match(content, path.name, Finder(images), options, whole)
             # A table of measurements is data in its own right, even if it names each row's image.
             return table is not None and sum(map(_is_measurement, table.columns.values())) < 3
     return False
 
 
-def _read_if_labels(source: Source, path: str, finder: Finder) -> LabelTable | None:
+def _read_if_labels(source: Source, path: str, finder: Finder, options: ReadOptions) -> LabelTable | None:
     if not _words(path) & _LABEL_FILE_WORDS:
         content, whole = _start_of(source, path)
-        if (table := _match(content, path, finder, whole)) is None or whole:
+        if (table := _match(content, path, finder, options, whole)) is None or whole:
             return table
-    return read_table(source, path, finder)
+    return read_table(source, path, finder, options)
 
 
 def _start_of(source: Source, path: str) -> tuple[bytes, bool]:
@@ -128,10 +136,10 @@ def _start_of(source: Source, path: str) -> tuple[bytes, bool]:
     return content[: content.rfind(b"\n") + 1 + content.startswith(b"\xff\xfe")], False
 
 
-def _match(content: bytes, path: str, finder: Finder, whole: bool) -> LabelTable | None:
+def _match(content: bytes, path: str, finder: Finder, options: ReadOptions, whole: bool) -> LabelTable | None:
     from oddlens.data.tables import read_text_columns
 
-    columns = read_text_columns(content, path)
+    columns = read_text_columns(content, path, options)
     folder, _, name = path.rpartition("/")
     part = _part_in(name)
     part_folders = [f"{word}{end}/" for word, p in PART_WORDS.items() if p == part for end in ("", "_images")]
