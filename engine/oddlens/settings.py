@@ -52,8 +52,6 @@ CHOICES = {
     "scaling": SCALINGS,
     "reduction": REDUCTIONS,
 }
-PREPARATION = ("blanks", "categories", "scaling", "reduction", "components")
-"""The fields of `Settings` that say how columns are prepared."""
 
 
 @dataclass(frozen=True)

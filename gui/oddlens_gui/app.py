@@ -34,7 +34,7 @@ def main() -> int:
     window.show()
     QTimer.singleShot(50, threading.Thread(target=_warm_up, name="imports").start)
     if path is not None:
-        window.document.open(path)
+        window.commands.open(path)
     return application.exec()
 
 

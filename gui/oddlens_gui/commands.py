@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,9 +21,18 @@ from oddlens_resources import SAMPLE
 
 if TYPE_CHECKING:
     from oddlens.data import ChoiceNeeded
+    from oddlens.data.table import Role
 
 Key = QKeySequence.StandardKey
 Answer = QMessageBox.StandardButton
+# A file's content decides its format, so no name is ruled out at first.
+FILE_KINDS = (
+    "All files (*);;"
+    "Tables (*.csv *.tsv *.txt *.gz *.parquet *.jsonl *.ndjson);;"
+    "Workbooks (*.xlsx *.xlsm *.xlsb *.xls *.ods);;"
+    "Zips of images (*.zip);;"
+    "Arrays and sessions (*.npz *.npy *.h5 *.hdf5 *-ubyte*)"
+)
 
 
 class Commands(QObject):
@@ -69,6 +78,9 @@ class Commands(QObject):
         menu = window.menuBar().addMenu("&Analysis")
         self.analyse = self.add(menu, "&Analyse", document.analyse, "Ctrl+R", lambda: document.analysis)
         self.settings = self.add(menu, "&Settings…", self._edit_settings, "Ctrl+,", lambda: document.analysis)
+        self.preparation = self.add(
+            menu, "&Preparation…", partial(self._edit_settings, True), when=lambda: document.analysis
+        )
         self.cancel = menu.addAction("&Cancel", QKeySequence("Esc"), document.work.cancel)
         self.view_menu = window.menuBar().addMenu("&View")
 
@@ -96,11 +108,18 @@ class Commands(QObject):
 
     def open(self, path: Path) -> None:
         if not self._document.work.busy:
-            self.after_saving(partial(self._document.open, path))
+            self.after_saving(partial(self._document.open, Origin(path.absolute())))
 
     def add_test(self, path: Path) -> None:
-        if (origin := self._document.origin) is not None:
-            self.after_saving(partial(self._document.open, origin.path, **{**origin.options, "test": path}))
+        self._read_again(test=path)
+
+    def choose_sheet(self, sheet: str) -> None:
+        # What was said about the columns of one sheet does not hold for another.
+        self._read_again(sheet=sheet, roles={}, label=None, decimal=None, dates=None, test=None)
+
+    def change_roles(self, roles: Mapping[str, Role]) -> None:
+        if self._is_free():
+            self.after_saving(partial(self._document.change_roles, roles))
 
     def after_saving(self, proceed: Callable[[], object]) -> None:
         """Go on once unsaved results are safely on disk, or the user has given them up."""
@@ -116,12 +135,23 @@ class Commands(QObject):
         name = re.sub(r"[^\w-]+", "-", Path(self._document.analysis.dataset.name).stem)
         return prompts.ask_destination(self._window, title, self._recent.folder / f"{name}-{ending}")
 
+    def _is_free(self) -> bool:
+        if self._document.work.busy:
+            text = f"{self._document.activity} is still under way. Wait for it, or cancel it, and try again."
+            prompts.message_box(self._window, QMessageBox.Icon.Information, text, Answer.Ok).open()
+        return not self._document.work.busy
+
+    def _read_again(self, **options: object) -> None:
+        document = self._document
+        if document.origin is not None and self._is_free():
+            self.after_saving(partial(document.open, document.origin.changed(document.settings, **options)))
+
     def _browse(self, use: Callable[[Path], None], folder: bool) -> None:
         start = str(self._recent.folder)
         if folder:
             chosen = QFileDialog.getExistingDirectory(self._window, "Open a folder", start)
         else:
-            chosen, _ = QFileDialog.getOpenFileName(self._window, "Open a file", start)
+            chosen, _ = QFileDialog.getOpenFileName(self._window, "Open a file", start, FILE_KINDS)
         if chosen:
             use(Path(chosen))
 
@@ -135,11 +165,13 @@ class Commands(QObject):
         if path := self.ask_destination("Save session", "session.h5"):
             self._document.save(path, then)
 
-    def _edit_settings(self) -> None:
+    def _edit_settings(self, preparation: bool = False) -> None:
         from oddlens_gui.dialogs.settings import SettingsDialog
 
         assert self._document.analysis is not None
         dialog = SettingsDialog(self._window, self._document.settings, self._document.analysis.dataset)
+        if preparation:
+            dialog.show_preparation()
         if dialog.exec():
             self._document.choose_settings(dialog.settings())
             self._document.analyse()
@@ -147,7 +179,7 @@ class Commands(QObject):
 
     def _ask_choice(self, origin: Origin, needed: ChoiceNeeded) -> None:
         if (choice := prompts.ask_choice(self._window, needed.question, needed.choices)) is not None:
-            self._document.open(origin.path, **{**origin.options, needed.option: choice})
+            self._document.open(origin.changed(origin.settings, **{needed.option: choice}))
 
     def _list_recent(self) -> None:
         self.recent_menu.clear()

@@ -5,11 +5,11 @@ The engine is imported inside the tasks, so that neither the start nor the windo
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
@@ -20,6 +20,9 @@ from oddlens_gui.tasks import Lane
 if TYPE_CHECKING:
     from oddlens.analysis import Analysis
     from oddlens.arrays import Array
+    from oddlens.data import ChoiceNeeded, Dataset
+    from oddlens.data.table import Role
+    from oddlens.explain.cells import Profile
 
 Result = TypeVar("Result")
 CACHED_RANKINGS = 4
@@ -40,7 +43,25 @@ class Origin:
     """How a data set is read: its path, and the fields of `ReadOptions` that the user has set."""
 
     path: Path
-    options: dict[str, Any]
+    options: dict[str, Any] = field(default_factory=dict)
+    settings: Settings = field(default_factory=Settings)
+    """What the data starts with."""
+
+    def changed(self, settings: Settings, **options: Any) -> Origin:
+        return Origin(self.path, {**self.options, **options}, settings)
+
+
+class _Content(NamedTuple):
+    analysis: Analysis
+    profile: Profile | None
+    origin: Origin | None
+
+
+class _Question(NamedTuple):
+    """What the user must answer before `origin` can be read."""
+
+    origin: Origin
+    needed: ChoiceNeeded
 
 
 class Document(QObject):
@@ -58,6 +79,8 @@ class Document(QObject):
         self.analysis: Analysis | None = None
         self.settings = Settings()
         """What the next analysis will use."""
+        self.profile: Profile | None = None
+        """The usual values of each class, unless the samples are images."""
         self.origin: Origin | None = None
         self.session_path: Path | None = None
         self.unsaved = False
@@ -86,12 +109,25 @@ class Document(QObject):
         self.activity = activity
         self.work.start(work, finished, failed, partial(self._stopped, "Cancelled."))
 
-    def open(self, path: Path, **options: Any) -> None:
-        origin = Origin(path.absolute(), options)
+    def open(self, origin: Origin) -> None:
         name = origin.path.name
-        self.run(
-            f"Opening {name}", f"Could not open {name}", partial(_read, origin), partial(self._opened, origin)
-        )
+        self.run(f"Opening {name}", f"Could not open {name}", partial(_read, origin), self._opened)
+
+    def change_roles(self, roles: Mapping[str, Role]) -> None:
+        """Start again from the same cells and settings, with other roles for some columns."""
+        assert self._complete is not None
+        work = partial(_with_roles, self._complete.dataset, roles, self.settings, self.origin)
+
+        def finished(result: _Content | _Question) -> None:
+            if isinstance(result, _Question):
+                self._opened(result)
+            else:
+                # Saving must not replace a session's results with this fresh start unasked.
+                self.session_path = None
+                self._replace(result)
+                self.said.emit("Roles changed. Press Analyse to use them.")
+
+        self.run("Changing roles", "Could not change the roles", work, finished)
 
     def analyse(self) -> None:
         source, settings = self._complete, self.settings
@@ -149,18 +185,22 @@ class Document(QObject):
             self.selected = sample
             self.selection_changed.emit()
 
-    def _opened(self, origin: Origin, result: tuple[Analysis, bool] | Exception) -> None:
-        if isinstance(result, Exception):
-            self.choice_needed.emit(origin, result)
+    def _opened(self, result: tuple[Path, _Content] | _Question) -> None:
+        if isinstance(result, _Question):
+            self.choice_needed.emit(*result)
             return
-        analysis, is_session = result
-        self.origin, self.session_path = (None, origin.path) if is_session else (origin, None)
+        path, content = result
+        self.session_path = None if content.origin else path
+        self._replace(content)
+        self.file_used.emit(path)
+        self.said.emit(f"Opened {path.name}.")
+        self.opened.emit()
+
+    def _replace(self, content: _Content) -> None:
+        analysis, self.profile, self.origin = content
         self._complete, self.settings, self.unsaved = analysis, analysis.settings, False
         self.ranking_key, self.ranked, self.selected = "", None, None
         self._show(analysis)
-        self.file_used.emit(origin.path)
-        self.said.emit(f"Opened {origin.path.name}.")
-        self.opened.emit()
 
     def _grown(self, analysis: Analysis) -> None:
         if not analysis.is_partial:
@@ -207,17 +247,54 @@ class Document(QObject):
         self.ranked_changed.emit()
 
 
-def _read(origin: Origin, job: Job) -> tuple[Analysis, bool] | Exception:
-    """The analysis and whether it is a session, or the question that the user must answer first."""
+def _read(origin: Origin, job: Job) -> tuple[Path, _Content] | _Question:
     from oddlens.data import ChoiceNeeded, ReadOptions
     from oddlens.pipeline import open_any
     from oddlens.session import is_session
 
     try:
         analysis = open_any(origin.path, ReadOptions(**origin.options), job=job)
-    except ChoiceNeeded as question:
-        return question
-    return _prepared(analysis), is_session(origin.path)
+    except ChoiceNeeded as needed:
+        return _Question(origin, needed)
+    if is_session(origin.path):
+        return origin.path, _content(analysis, None, job)
+    return origin.path, _content(_fresh(analysis.dataset, origin.settings), origin, job)
+
+
+def _with_roles(
+    dataset: Dataset, roles: Mapping[str, Role], settings: Settings, origin: Origin | None, job: Job
+) -> _Content | _Question:
+    from oddlens.data import ChoiceNeeded, with_roles
+
+    try:
+        dataset = with_roles(dataset, roles, job)
+    except ChoiceNeeded as needed:
+        if origin is None:
+            raise
+        return _Question(origin.changed(settings, roles={**origin.options.get("roles", {}), **roles}), needed)
+    if origin is not None and dataset.table is not None:
+        # Reading the source again, as adding a test set does, must give these roles.
+        chosen = {each.name: each.role for each in dataset.table.columns if each.role != each.guess}
+        origin = origin.changed(settings, roles=chosen)
+    return _content(_fresh(dataset, settings), origin, job)
+
+
+def _fresh(dataset: Dataset, settings: Settings) -> Analysis:
+    """An analysis without scores, with as much of `settings` as suits the data."""
+    from oddlens.analysis import Analysis
+
+    if not dataset.test_count:
+        settings = replace(settings, part="train")
+    if settings.features == "bits" and not dataset.is_images:
+        settings = replace(settings, features="auto")
+    return Analysis(dataset, settings)
+
+
+def _content(analysis: Analysis, origin: Origin | None, job: Job) -> _Content:
+    from oddlens.explain.cells import Profile
+
+    profile = None if analysis.dataset.is_images else Profile(analysis.dataset, job)
+    return _Content(_prepared(analysis), profile, origin)
 
 
 def _prepared(analysis: Analysis) -> Analysis:

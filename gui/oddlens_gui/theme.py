@@ -122,12 +122,15 @@ def _style_sheet(t: Theme, points: float) -> str:
         border-radius: 6px; }}
     #pages::item:selected {{ background: {t.tint}; color: {t.text}; }}
     #pages::item:focus {{ border-color: {t.accent}; }}
+    #card QTabWidget::pane {{ border: none; }}
+    QTabBar {{ qproperty-drawBase: 0; }}
     QTabBar::tab {{ padding: 7px 14px; margin-bottom: 4px; color: {t.muted};
         border-bottom: 2px solid transparent; }}
     QTabBar::tab:selected {{ color: {t.text}; border-color: {t.accent}; }}
     QTableView, QHeaderView, #card QListView {{ background: {t.surface}; border: none; }}
     QHeaderView::section {{ background: {t.surface}; color: {t.muted}; border: none; padding: 5px 6px;
         border-bottom: 1px solid {t.border}; }}
+    QAbstractScrollArea::corner {{ background: transparent; border: none; }}
     QScrollBar {{ background: transparent; }}
     QScrollBar:vertical {{ width: 12px; }}
     QScrollBar:horizontal {{ height: 12px; }}

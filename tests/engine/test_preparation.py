@@ -82,7 +82,7 @@ def test_equal_rows_stay_equal_and_held_out_rows_and_threads_shape_nothing(reduc
     values[::3] = values[0]
     options = {"training": np.arange(300), "categories": {8: 6}, "reduction": reduction}
     rows = prepared(values, threads=3, **options)
-    assert len(np.unique(rows[:300:3], axis=0)) == 1
+    assert len(np.unique(rows[::3], axis=0)) == 1
     values[300:, :8] *= 100
     values[300:, 8] = 5
     np.testing.assert_array_equal(prepared(values, threads=1, **options)[:300], rows[:300])

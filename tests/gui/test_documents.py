@@ -113,7 +113,7 @@ def test_dropping_a_file_opens_it(window, images, qtbot):
     for kind in (QDragEnterEvent, QDropEvent):
         how = (Qt.DropAction.CopyAction, dropped, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
         QApplication.sendEvent(window, kind(QPoint(50, 50), *how))
-    qtbot.waitUntil(lambda: window.workspace is not None, timeout=30_000)
+    qtbot.waitUntil(lambda: bool(window.workspace and window.workspace.isVisible()), timeout=30_000)
     assert window.workspace.show_page("Data").summary.text().startswith("180 greyscale images of 8×8")
 
 

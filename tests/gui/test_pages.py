@@ -58,7 +58,8 @@ def test_unlabelled_rows_replace_images(window, load, images, tmp_path, settle):
     np.save(tmp_path / "rows.npy", values)
     analysis = load(tmp_path / "rows.npy")
     rows = window.workspace.show_page("Samples").browser.view
-    assert [rows.cells.text(0, column) for column in range(3)] == ["#1", "Sample 11", "50"]
+    assert [rows.cells.text(0, column) for column in (0, 1)] == ["#1", "Sample 11"]
+    assert rows.cells.text(0, 3).startswith("▲ 50\nusually ")
     rows.selectRow(3)
     settle()
     assert window.document.selected == analysis.ranking()[3]

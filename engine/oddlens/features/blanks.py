@@ -6,7 +6,8 @@ import numpy as np
 
 from oddlens.arrays import Array, positions_by_value
 from oddlens.compiled import kernel
-from oddlens.features.survey import Survey, drawn, quantiles, sampled, widened
+from oddlens.features.survey import Survey, chunks, drawn, quantiles, sampled, widened
+from oddlens.jobs import Job
 
 MOSTLY = 0.6
 """Of the cells that rows usually fill."""
@@ -27,6 +28,7 @@ class Filler:
         survey: Survey,
         levels: dict[int, Array],
         how: str,
+        job: Job,
     ) -> None:
         """`levels` holds, for each category column, how many training rows have each level."""
         self._values, self._how = values, how
@@ -43,6 +45,7 @@ class Filler:
         # A held-out row's class is what the study predicts, so it must not shape the row.
         self._pool_of = np.full(len(values), _ANY_CLASS, np.int32)
         self._pool_of[training] = labels[training]
+        self._join_copies(job)
         pools = {label: training[at] for label, at in positions_by_value(labels[training]).items()}
         self._donors = {
             label: drawn(rows, _DONORS) for label, rows in {**pools, _ANY_CLASS: training}.items()
@@ -56,13 +59,38 @@ class Filler:
     def fill(self, block: Array, rows: Array) -> None:
         """Fill `block`, which holds `rows`."""
         if self._how == "similar":
-            gapped = np.flatnonzero(~np.isfinite(block).all(axis=1))
+            gapped = _gapped(block)
             for pool, at in positions_by_value(self._pool_of[rows[gapped]]).items():
                 donors = np.ascontiguousarray(widened(self._values, self._donors[pool]).T)
                 _borrow(
                     block, gapped[at], donors, self._weights, self._is_category, np.empty(donors.shape[1])
                 )
         np.copyto(block, self._constants, where=~np.isfinite(block))
+
+    def _join_copies(self, job: Job) -> None:
+        """Give equal rows with blanks the same donors, so that they stay equal."""
+        values = self._values
+        factors = np.random.default_rng(0).integers(2**64, size=values.shape[1], dtype=np.uint64) | np.uint64(
+            1
+        )
+
+        def fingerprint(span: slice) -> tuple[Array, Array]:
+            gapped = span.start + _gapped(values[span])
+            block = widened(values, gapped)
+            bits = np.where(np.isfinite(block), block + 0.0, np.inf).view(np.uint64)
+            return gapped, (bits ^ (bits >> np.uint64(32))) @ factors
+
+        found = job.map(fingerprint, chunks(*values.shape), counted=False)
+        gapped, prints = map(np.concatenate, zip(*found, strict=True))
+        copy_of, pools = np.unique(prints, return_inverse=True)[1], np.full(len(gapped), _ANY_CLASS, np.int32)
+        np.maximum.at(pools, copy_of, self._pool_of[gapped])
+        self._pool_of[gapped] = pools[copy_of]
+
+
+def _gapped(block: Array) -> Array:
+    """The rows that have a blank."""
+    rows = np.flatnonzero(~np.isfinite(block)) // block.shape[1]
+    return rows[np.diff(rows, prepend=-1) > 0]
 
 
 def lift_mostly_blank(scores: Array, labels: Array, mostly_blank: Array) -> None:

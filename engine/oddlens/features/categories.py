@@ -16,7 +16,8 @@ _LEAST_VARIANCE = 0.5
 def count_levels(dataset: Dataset, training: Array) -> dict[int, Array]:
     """For each category column of `dataset.values`, how many training rows have each level."""
     counts = {}
-    for at, column in enumerate(dataset.table.features if dataset.table and not dataset.is_images else ()):
+    columns = () if dataset.table is None or dataset.is_images else dataset.table.features
+    for at, column in enumerate(columns):
         if column.role == Role.category:
             codes = dataset.values[training, at]
             counts[at] = np.bincount(codes[np.isfinite(codes)].astype(int), minlength=len(column.levels) or 1)

@@ -10,7 +10,7 @@ from oddlens.arrays import Array
 from oddlens.compiled import kernel
 from oddlens.data.dataset import Dataset
 from oddlens.data.limits import require_memory
-from oddlens.data.wording import listed
+from oddlens.data.wording import counted, listed
 from oddlens.errors import InputError
 from oddlens.features.blanks import MOSTLY, Filler
 from oddlens.features.categories import count_levels, encode
@@ -56,7 +56,7 @@ def extract_table(dataset: Dataset, training: Array, settings: Settings, job: Jo
     if mostly_blank is not None:
         radius = np.sqrt(points[sampled(training, width), :width].var(axis=0, dtype=float).sum()) or 1
         points[:, width] = mostly_blank * lacking * _BLANK_DISTANCE * radius
-        notices.append(f"Mostly blank rows are never ranked as normal: {mostly_blank.sum():,} here.")
+        notices.append(f"Mostly blank, and so never ranked as normal: {counted(mostly_blank.sum(), 'row')}.")
     return Features(settings.features, Points.of_numbers(points), tuple(notices), True, mostly_blank)
 
 
@@ -79,7 +79,9 @@ class _Recipe:
         self.width = max(1, len(self._numbers) + sum(codes.shape[1] for codes in self._codes.values()))
         self._filler, self.has_mostly_blank_rows = None, False
         if has_blanks(values, job):
-            self._filler = filler = Filler(values, dataset.labels, training, survey, levels, settings.blanks)
+            self._filler = filler = Filler(
+                values, dataset.labels, training, survey, levels, settings.blanks, job
+            )
             most = job.map(lambda span: filler.lacking(values[span]).max(), chunks(*values.shape))
             self.has_mostly_blank_rows = bool(max(most) > MOSTLY)
 

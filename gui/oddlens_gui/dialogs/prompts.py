@@ -46,10 +46,12 @@ def ask_destination(parent: QWidget, title: str, suggestion: Path) -> Path | Non
 def ask_choice(parent: QWidget, question: str, choices: Mapping[str, str]) -> str | None:
     """Let the user pick one of `choices`, which holds a description by name."""
     dialog = QDialog(parent)
-    dialog.setWindowTitle("Oddlens")
+    dialog.setWindowTitle("A question about your data")
     dialog.setMinimumWidth(460)
     listed = QListWidget()
-    listed.addItems([f"{name}  –  {description}" for name, description in choices.items()])
+    listed.setWordWrap(True)
+    listed.setSpacing(3)
+    listed.addItems(["  –  ".join(filter(None, choice)) for choice in choices.items()])
     listed.setCurrentRow(0)
     listed.itemDoubleClicked.connect(dialog.accept)
     dialog.setLayout(column(label(question, wrap=True), listed, ok_cancel(dialog, "Open"), margin=16))

@@ -1,16 +1,19 @@
-"""What was opened: sizes, classes, a preview and notices."""
+"""What was opened: sizes, columns, classes, a preview and notices."""
 
 from __future__ import annotations
 
 import numpy as np
-from PySide6.QtWidgets import QPlainTextEdit, QPushButton, QStackedWidget
+from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QPushButton, QStackedWidget, QTabWidget
 
 from oddlens.analysis import Analysis
 from oddlens.data.dataset import UNLABELLED, Dataset
+from oddlens.data.wording import counted
 from oddlens_gui.commands import Commands
 from oddlens_gui.document import Document
 from oddlens_gui.pages.page import MARGIN, Page
-from oddlens_gui.widgets.basics import card, column, flexible, label, row
+from oddlens_gui.widgets.basics import button, card, column, flexible, label, row
+from oddlens_gui.widgets.columns import ColumnRoles, TablePreview
 from oddlens_gui.widgets.grids import SampleGrid
 from oddlens_gui.widgets.rows import SampleRows
 from oddlens_gui.widgets.table import Table
@@ -34,10 +37,25 @@ class DataPage(Page):
         self._notice_card = card(
             column(label("Worth knowing", "warning"), self.notices, margin=10, spacing=2)
         )
-        classes = card(column(label("Classes", "heading"), self.classes, margin=10))
-        classes.setFixedWidth(330)
-        body = row(classes, card(column(label("Preview", "heading"), self._preview, margin=10)), spacing=10)
-        top = row(flexible(self._name), self._add_test)
+        self.cells, self.columns = TablePreview(), ColumnRoles()
+        self._preview.addWidget(self.cells)
+        self.cells.horizontalHeader().sectionClicked.connect(self.columns.select)
+        self.columns.list.selectionModel().currentRowChanged.connect(self._show_column)
+        self.columns.roles_chosen.connect(commands.change_roles)
+        self._lists = QTabWidget()
+        self._lists.setDocumentMode(True)
+        self._lists.addTab(self.columns, "Columns")
+        self._lists.addTab(self.classes, "Classes")
+        self._list_card = card(column(self._lists, margin=6))
+        preview = card(column(label("Preview", "heading"), self._preview, margin=10))
+        body = row(self._list_card, preview, spacing=10)
+        self.sheets, self._sheet_title = QComboBox(), label("Sheet", "muted")
+        self.sheets.setAccessibleName("Sheet")
+        self.sheets.setMaximumWidth(220)
+        self.sheets.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.sheets.textActivated.connect(self._choose_sheet)
+        self._prepare = button(commands.preparation)
+        top = row(flexible(self._name), self._sheet_title, self.sheets, self._prepare, self._add_test)
         layout = column(top, self.summary, self._notice_card, body, margin=MARGIN)
         layout.setStretchFactor(body, 1)
         self.content.setLayout(layout)
@@ -57,11 +75,43 @@ class DataPage(Page):
         if dataset is not self._dataset:
             self._dataset = dataset
             self._list_classes(dataset)
-            view = self._grid if dataset.is_images else self._rows
-            view.show_samples(
-                dataset, np.arange(len(dataset)), None if dataset.classes or view is self._rows else str
-            )
-            self._preview.setCurrentWidget(view)
+            self._show_table(dataset)
+            self._show_preview(dataset)
+
+    def _show_table(self, dataset: Dataset) -> None:
+        table = dataset.table
+        self._lists.setTabVisible(0, table is not None)
+        self._lists.setCurrentWidget(self.classes if table is None else self.columns)
+        self._list_card.setFixedWidth(330 if table is None else 480)
+        self._prepare.setVisible(not dataset.is_images)
+        self.sheets.clear()
+        if table is not None:
+            self.columns.show_table(table)
+            self.sheets.addItems(table.sheets)
+            self.sheets.setCurrentText(table.sheet or "")
+        for widget in (self.sheets, self._sheet_title):
+            widget.setVisible(self.sheets.count() > 1 and self.document.origin is not None)
+
+    def _show_preview(self, dataset: Dataset) -> None:
+        if dataset.table is not None and not dataset.is_images:
+            self.cells.show_table(dataset.table)
+            self._preview.setCurrentWidget(self.cells)
+            return
+        view = self._grid if dataset.is_images else self._rows
+        view.show_samples(
+            dataset, np.arange(len(dataset)), None if dataset.classes or view is self._rows else str
+        )
+        self._preview.setCurrentWidget(view)
+
+    def _show_column(self, index: QModelIndex) -> None:
+        self.cells.scrollTo(self.cells.cells.index(max(0, self.cells.rowAt(0)), index.row()))
+
+    def _choose_sheet(self, sheet: str) -> None:
+        assert self._dataset is not None and self._dataset.table is not None
+        # The box names the sheet on view until the other one has really opened.
+        self.sheets.setCurrentText(self._dataset.table.sheet or "")
+        if sheet != self._dataset.table.sheet:
+            self.commands.choose_sheet(sheet)
 
     def _list_classes(self, dataset: Dataset) -> None:
         train, test = (
@@ -82,7 +132,9 @@ class DataPage(Page):
 def _summary(dataset: Dataset) -> str:
     shape, count = dataset.values.shape, len(dataset.classes)
     if not dataset.is_images:
-        kind = f"rows of {shape[1]:,} {'column' if shape[1] == 1 else 'columns'}"
+        total = len(dataset.table.columns) if dataset.table else shape[1]
+        compared = f"{shape[1]:,} of " * (shape[1] < total) + counted(total, "column")
+        kind = f"row{'s' * (len(dataset) > 1)}, compared by {compared}"
     elif dataset.thumbnails is not None:
         kind = f"images, compared at {shape[2]}×{shape[1]} pixels"
     else:

@@ -46,6 +46,8 @@ class SamplesPage(Page):
             if document.analysing or analysis.scores:
                 return "Looking for unusual samples…", "Each class appears here as soon as it is ready."
             return "Nothing is ranked yet", "Analyse the data to see the most unusual samples of each class."
+        if not len(document.ranked.order) and not document.analysing:
+            return "Nothing could be ranked", "The notices on the Data page say why."
         if self.browser is None:
             self.browser = Browser(document, self._lane, analysis, button(self._save_image, "Save image…"))
             self._holder.addWidget(self.browser)
@@ -70,9 +72,11 @@ class Browser(QWidget):
         self._document, self.dataset = document, analysis.dataset
         self._ranked: Ranked | None = None
         images = self.dataset.is_images
-        self.overview = ClassStrips() if images else ClassRows()
+        self.overview = ClassStrips() if images else ClassRows(document.profile)
         self.listing = (
-            SampleGrid(96 if self.dataset.thumbnails is not None else 64) if images else SampleRows("Rank")
+            SampleGrid(96 if self.dataset.thumbnails is not None else 64)
+            if images
+            else SampleRows("Rank", document.profile)
         )
         self.inspector = Inspector(document, lane, images)
         self._title, self._about = label(kind="title"), label(kind="muted", wrap=True)

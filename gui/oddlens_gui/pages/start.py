@@ -13,7 +13,10 @@ from oddlens_gui.recent import RecentFiles
 from oddlens_gui.widgets.basics import STRETCH, button, card, column, label, row, without_mnemonics
 
 WIDTH = 640
-FORMATS = "A folder of images with a subfolder per class, NumPy, HDF5 or IDX files, or a saved session"
+FORMATS = (
+    "A folder or zip of images, a table (CSV, Excel, OpenDocument, Parquet or JSON Lines), "
+    "NumPy, HDF5 or IDX arrays, or a saved session"
+)
 
 
 class StartPage(QWidget):

@@ -145,7 +145,8 @@ class StudyPage(Page):
         if len(analysis.dataset.classes) < 2:
             return (
                 "The study needs classes",
-                "It tests a classifier, so open data with labels of two or more classes.",
+                "It tests a classifier, so it needs labels of two or more classes. "
+                "In a table, give a column the role Class label on the Data page.",
             )
         if self.document.analysing:
             return "The study is on its way…", "It follows the rankings. Meanwhile, look at the Samples page."

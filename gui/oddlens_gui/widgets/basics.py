@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from html import escape
 from typing import TypeVar
 
@@ -9,7 +10,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
     QDoubleSpinBox,
+    QFormLayout,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -66,6 +69,25 @@ def number_box(value: float, low: float, high: float, *, whole: bool) -> QDouble
     box.setValue(value)
     box.setMinimumHeight(26)
     return box
+
+
+def choice_box(choices: Mapping[str, str], current: str) -> QComboBox:
+    box = QComboBox()
+    for key, text in choices.items():
+        box.addItem(text, key)
+    box.setCurrentIndex(box.findData(current))
+    return box
+
+
+def form(*rows: tuple[str, QWidget, str | QWidget]) -> QFormLayout:
+    """Each row is a title, a field, and a hint or widget to go below it."""
+    layout = QFormLayout()
+    layout.setContentsMargins(16, 16, 16, 16)
+    layout.setLabelAlignment(Qt.AlignmentFlag.AlignVCenter)
+    for title, field, below in rows:
+        layout.addRow(title, field)
+        layout.addRow("", label(below, "muted") if isinstance(below, str) else below)
+    return layout
 
 
 def card(layout: QLayout, name: str = "card") -> QFrame:

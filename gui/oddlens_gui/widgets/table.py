@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QFont, QFontMetrics
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from oddlens.arrays import Array
@@ -16,8 +16,15 @@ from oddlens_gui.widgets.basics import plain_tooltip
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
-MEASURED_COLUMNS = 50
-WIDEST_COLUMN = 260
+MEASURED_ROWS, MEASURED_COLUMNS = 30, 50
+WIDEST_COLUMN = 290
+LONGEST_TOOLTIP = 1000
+
+
+def _bold() -> QFont:
+    font = QFont()
+    font.setBold(True)
+    return font
 
 
 class Cells(QAbstractTableModel):
@@ -25,7 +32,8 @@ class Cells(QAbstractTableModel):
         super().__init__(parent)
         self.headers: Sequence[str] = ()
         self.count = 0
-        self.text_columns = 1
+        self.text_columns: Container[int] = ()
+        self.ink: Callable[[int, int], str] | None = None
         self.text: Callable[[int, int], str] = lambda row, column: ""
         self.heat: Callable[[int, int], float] | None = None
 
@@ -40,8 +48,13 @@ class Cells(QAbstractTableModel):
             return self.text(index.row(), index.column())
         if role == Role.TextAlignmentRole:
             return self._alignment(index.column())
-        if role == Role.ToolTipRole and index.column() < self.text_columns:
-            return plain_tooltip(self.text(index.row(), index.column()))
+        if role == Role.ToolTipRole and (text := self.text(index.row(), index.column())):
+            return plain_tooltip(text[:LONGEST_TOOLTIP])
+        if role in (Role.ForegroundRole, Role.FontRole) and self.ink is not None:
+            ink = self.ink(index.row(), index.column())
+            if role == Role.ForegroundRole:
+                return QColor(getattr(theme.current(), ink)) if ink else None
+            return _bold() if ink == "warning" else None
         if role == Role.BackgroundRole and self.heat is not None:
             colour = QColor(theme.current().accent)
             colour.setAlphaF(0.5 * min(1.0, max(0.0, self.heat(index.row(), index.column()))))
@@ -52,12 +65,14 @@ class Cells(QAbstractTableModel):
         if orientation == Qt.Orientation.Horizontal and section < len(self.headers):
             if role == Role.DisplayRole:
                 return self.headers[section]
+            if role == Role.ToolTipRole:
+                return plain_tooltip(self.headers[section])
             if role == Role.TextAlignmentRole:
                 return self._alignment(section)
         return None
 
     def _alignment(self, column: int) -> int:
-        side = Qt.AlignmentFlag.AlignLeft if column < self.text_columns else Qt.AlignmentFlag.AlignRight
+        side = Qt.AlignmentFlag.AlignLeft if column in self.text_columns else Qt.AlignmentFlag.AlignRight
         return (side | Qt.AlignmentFlag.AlignVCenter).value
 
 
@@ -84,20 +99,29 @@ class Table(QTableView):
         headers: Sequence[str],
         count: int,
         text: Callable[[int, int], str],
-        text_columns: int = 1,
+        text_columns: int | Container[int] = 1,
         heat: Callable[[int, int], float] | None = None,
+        ink: Callable[[int, int], str] | None = None,
     ) -> None:
-        """The first `text_columns` align left. `heat`, from 0 to 1, tints a cell."""
+        """`text_columns`, or that many at the start, align left.
+
+        `heat`, from 0 to 1, tints a cell. `ink` is "warning" (also bold), "muted" or "" for a cell's text.
+        """
         cells = self.cells
         cells.beginResetModel()
         cells.headers, cells.count, cells.text = headers, count, text
-        cells.text_columns, cells.heat = text_columns, heat
+        cells.text_columns = range(text_columns) if isinstance(text_columns, int) else text_columns
+        cells.heat, cells.ink = heat, ink
         cells.endResetModel()
         # Qt's own measuring asks for every role of a thousand rows.
-        rows = [*range(min(count, 12)), count - 1] if count else []
+        rows = [*range(min(count, MEASURED_ROWS)), count - 1] if count else []
+        plain, bold = self.fontMetrics(), QFontMetrics(_bold())
         for column, header in enumerate(headers[:MEASURED_COLUMNS]):
-            texts = [header, *(text(row, column) for row in rows)]
-            width = max(map(self.fontMetrics().horizontalAdvance, texts)) + 20
+            widths = [*map(plain.horizontalAdvance, header.splitlines() or [""])]
+            for row in rows:
+                metrics = bold if ink and ink(row, column) == "warning" else plain
+                widths += map(metrics.horizontalAdvance, text(row, column).splitlines())
+            width = max(widths) + 20
             self.setColumnWidth(column, min(width, WIDEST_COLUMN))
         if self._fill_width and headers:
             self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
