@@ -90,7 +90,7 @@ class Filler:
 def _gapped(block: Array) -> Array:
     """The rows that have a blank."""
     rows = np.flatnonzero(~np.isfinite(block)) // block.shape[1]
-    return rows[np.diff(rows, prepend=-1) > 0]
+    return np.asarray(rows[np.diff(rows, prepend=-1) > 0])
 
 
 def lift_mostly_blank(scores: Array, labels: Array, mostly_blank: Array) -> None:

@@ -123,6 +123,7 @@ class Browser(QWidget):
         self._fill()
         if first_complete and self._document.selected is None and len(ranked.order):
             self._document.select(int(ranked.order[0]))
+            self.view.rewind()
         else:
             self._show_selection()
 
