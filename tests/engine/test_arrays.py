@@ -196,7 +196,7 @@ def test_unusable_arrays_name_the_file_and_the_cause(npz, arrays, cause):
     ("content", "cause"),
     [
         (b"", "empty"),
-        (b"hello", "not in a format"),
+        (b"\x01\x02hello", "not in a format"),
         (pickle.dumps([1]), "pickled"),
         (b"\0\0\x08\x03" + b"\x7f" * 12, "declares"),
         (gzip.compress(b"\0\0\x08\x03" + b"\x7f" * 12), "declares"),

@@ -8,8 +8,9 @@ from xml.sax.saxutils import escape
 import duckdb
 import numpy as np
 import pytest
-from made_tables import HEADER, as_text, expected_values, plants, saved, workbook
+import xlsxwriter
 
+from made_tables import HEADER, as_text, expected_values, plants, saved, workbook
 from oddlens.data import ChoiceNeeded, load
 from oddlens.data.tables import read_text_columns, text
 from oddlens.errors import Cancelled, InputError
@@ -54,6 +55,7 @@ WAYS = {
     "at B3": as_text([[""] * 9, [""] * 9, ["", *HEADER], *(["", *row] for row in ROWS)], None),
     "empty column": as_text([[*row[:2], "", *row[2:], ""] for row in [HEADER, *ROWS]], None),
     "totals and notes": CLEAN + "Total,1.5,99\n\nSource: our own field work\n",
+    "units": as_text([["", "g", "EUR", "", "", "", "", ""], *ROWS]),
     "repeated header": as_text([*ROWS[:9], HEADER, *ROWS[9:]]),
     "repeated and blank names": as_text(ROWS, ["sample id", "w", "w", "", *HEADER[4:]]),
     **{
@@ -98,6 +100,16 @@ def test_large_files_match_small_ones(tmp_path, monkeypatch, way):
     assert ("'lost' in row 1015" in " ".join(dataset.notices)) == (way == "word")
 
 
+@pytest.mark.parametrize("mark", ".,")
+def test_a_wide_table_with_one_word(tmp_path, mark):
+    values = np.random.default_rng(0).normal(size=(1100, 70)).round(2)
+    values[513, 60] = np.nan
+    content = as_text(values.tolist(), None, delimiter=";").replace(".", mark).replace("nan", "lost")
+    dataset = load(saved(tmp_path, content))
+    np.testing.assert_array_equal(dataset.values, values)
+    assert "'column 61': 'lost' in row 514" in " ".join(dataset.notices)
+
+
 def test_workbook(tmp_path):
     as_typed = [[*row[:2], f"{row[2]:,}" if at % 2 else row[2], *row[3:]] for at, row in enumerate(ROWS)]
     sheets = {"Read me": [["Hello"]], "Data": [["Plants"], [], HEADER, *as_typed, [], ["Mean", 1.5]]}
@@ -105,6 +117,17 @@ def test_workbook(tmp_path):
     assert_is_plants(dataset)
     assert (dataset.table.sheet, dataset.table.sheets) == ("Data", ("Read me", "Data"))
     assert dataset.table.place(0) == "row 6 of a.xlsx"
+
+
+def test_merged_and_error_cells(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["weight", 1.5, 2.5, 4, 3])
+        sheet.write_formula(2, 0, "=1/0", None, "#DIV/0!")
+        sheet.write_column(0, 1, ["class", "", "", "", "b"])
+        sheet.merge_range(1, 1, 3, 1, "a")
+    dataset = load(tmp_path / "a.xlsx")
+    assert dataset.labels.tolist() == [0, 0, 0, 1] and "'#DIV/0!' in row 3" in " ".join(dataset.notices)
 
 
 def test_equal_sheets_are_asked_about(tmp_path):

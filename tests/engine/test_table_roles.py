@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
-from made_tables import HEADER, as_text, plants, saved
+from typer.testing import CliRunner
 
 import oddlens
+from made_tables import HEADER, as_text, plants, saved
+from oddlens.cli.commands import app
 from oddlens.data import UNLABELLED, Role, load, with_roles
 from oddlens.errors import InputError
 
@@ -103,6 +105,25 @@ def test_roles_change_in_a_session_without_its_source(tmp_path):
     assert not with_roles(dataset, {"species": Role.ignored}).classes
 
 
+def test_the_command_prints_the_roles(tmp_path):
+    path = saved(tmp_path, as_text(plants()))
+    options = ["--role", "site=group", "--scaling", "robust", "--detectors", "hbos"]
+    printed = CliRunner().invoke(app, ["score", str(path), *options], catch_exceptions=False).stdout
+    assert "group:      site\n" in printed and "label:      species (by its name)" in printed
+
+
+def test_empty_rows_are_not_the_most_normal(tmp_path):
+    columns = {"id": range(COUNT), "a": ["", *measured()[1:]], "b": ["", *measured()[1:]]}
+    analysis = oddlens.analyse(table_of(tmp_path, columns), study=False, detectors="knn")
+    assert len(analysis.dataset) == COUNT and analysis.ranking("knn")[-1] != 0
+
+
+def test_equal_rows_and_close_large_numbers(tmp_path):
+    assert table_of(tmp_path, {"a": cycle(1.5), "b": cycle(2)}).values.shape == (COUNT, 2)
+    close = [1e6 + at / 10 for at in range(COUNT)]
+    assert table_of(tmp_path, {"a": close}).values.ravel().tolist() == close
+
+
 def test_options_name_columns(tmp_path):
     path = saved(tmp_path, as_text(plants()))
     dataset = load(path, no_label=True, truth="OK", ignore=["taken"], roles={"site": Role.group})
@@ -110,7 +131,7 @@ def test_options_name_columns(tmp_path):
     assert dataset.truth.sum() == 8
     with pytest.raises(InputError, match=r"no column 'colour'\. It has: 'sample id'"):
         load(path, label="colour")
-    with pytest.raises(InputError, match="row 2 of table.csv has 'Köln'"):
+    with pytest.raises(InputError, match=r"row 2 of table\.csv has 'Köln'"):
         load(path, truth="site")
 
 

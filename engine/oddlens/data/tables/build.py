@@ -131,7 +131,8 @@ def _read(
             examples = [example for piece in pieces for example in piece.examples]
             more = f" and {unusable - len(examples):,} more" if unusable > len(examples) else ""
             faults.append(
-                f"Not a {needed[at]}, and so taken as blank, in {columns[at].name!r}: {', '.join(examples)}{more}."
+                f"Not a {needed[at]}, and so taken as blank, in {columns[at].name!r}: "
+                f"{', '.join(examples)}{more}."
             )
     if len(faults) > 10:
         faults[10:] = [f"Such cells are also in {counted(len(faults) - 10, 'other column')}."]
@@ -213,7 +214,8 @@ def _truth(table: Table, at: int, spelt: Mapping[int, list[Spelt]]) -> Array:
         row = int(known.argmin())
         raise InputError(
             f"{table.columns[at].name!r} must hold 1 for each known outlier and 0 for every other row, "
-            f"but {table.place(row)} has {quoted(table.cells(np.array([row]))[0][at])}. Correct it, or --ignore the column."
+            f"but {table.place(row)} has {quoted(table.cells(np.array([row]))[0][at])}. "
+            "Correct it, or --ignore the column."
         )
     return flags
 

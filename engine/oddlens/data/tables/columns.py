@@ -62,7 +62,15 @@ def read_columns(
     """By position: numbers and dates measured, and the columns of any other role spelt."""
     profiles = conventions.profiles
     marks = {at: conventions.decimal_of(profiles[at]) for at, role in roles.items() if role == Role.number}
-    wanted = {at: _wanted(profiles[at], role, marks.get(at), len(cells)) for at, role in roles.items()}
+    if set(marks.values()) - {"point"} and not (cells.text == ord(".")).any():
+        # Whole numbers read alike with either mark, so they can take the quickest way.
+        quick = {at: "point" for at in marks if profiles[at].is_plain}
+    else:
+        quick = {}
+    wanted = {
+        at: _wanted(profiles[at], role, quick.get(at, marks.get(at)), len(cells))
+        for at, role in roles.items()
+    }
     found: dict[int, Measured | Spelt] = {}
     for at, scanned in scan(cells, wanted, job).items():
         job.check()
@@ -77,9 +85,9 @@ def read_columns(
 
 def _wanted(profile: Profile, role: Role, decimal: str | None, count: int) -> Wanted:
     if role == Role.number:
-        plain = profile.is_plain and (decimal == "point" or profile.is_integers)
-        # Without a known mark, any cell with one is left for us to judge.
-        return Wanted("point" if decimal == "point" or plain else "comma" if decimal else "whole", plain)
+        if decimal == "point":
+            return Wanted("point", profile.is_plain)
+        return Wanted("comma" if decimal else "whole")
     if role == Role.date:
         return Wanted("date")
     closed = count > _MANY_ROWS and min(profile.counts.values(), default=0) > 1
@@ -106,7 +114,7 @@ def _measure(scanned: Scanned, role: Role, way: str | None, cells: Cells, at: in
             )
         values = np.where(text.codes == len(parsed) - 1, values, parsed[text.codes])
         words = np.isnan(parsed)
-        words[words] = [not numbers.is_missing(text.names[code]) for code in np.flatnonzero(words)]
+        words[words] = [not numbers.is_missing(text.names[code]) for code in np.flatnonzero(words).tolist()]
         unusable = np.flatnonzero(words[text.codes])
     if max(np.fmax.reduce(values), -np.fmin.reduce(values)) > LARGEST_NUMBER:
         huge = np.abs(values) > LARGEST_NUMBER

@@ -32,7 +32,7 @@ class Database:
     def run(self, query: str, parameters: Sequence[object] = ()) -> list[Array]:
         """The columns of the result, masked where they are null."""
         self.job.check()
-        return list(self.connection.execute(query, parameters).fetchnumpy().values())  # type: ignore[arg-type]
+        return list(self.connection.execute(query, parameters).fetchnumpy().values())
 
 
 @contextmanager

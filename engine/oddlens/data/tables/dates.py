@@ -6,8 +6,8 @@ import re
 from datetime import date
 
 _MONTH_NAMES = (
-    "january januar janvier janv enero ene|february februar février févr febrero|march märz mär mrz mars marzo|"
-    "april avril avr abril abr|may mai mayo|june juni juin junio|july juli juillet juil julio|"
+    "january januar janvier janv enero ene|february februar février févr febrero|march märz mär mrz mars "
+    "marzo|april avril avr abril abr|may mai mayo|june juni juin junio|july juli juillet juil julio|"
     "august août agosto ago|september sept septembre septiembre|october oktober okt octobre octubre|"
     "november novembre noviembre|december dezember dez décembre déc diciembre dic"
 )
@@ -17,7 +17,8 @@ _MONTHS = {
     for name in (names[:3], *names.split())
 }
 _TIME = re.compile(
-    r"(?:^|t|,? +)(\d{1,2}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s?([ap]m)? ?(?:z|utc|([-+])(\d\d):?(\d\d)?)?$"
+    r"(?:^|t|,? +)(\d{1,2}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s?([ap]m)?"
+    r" ?(?:z|utc|([-+])(\d\d):?(\d\d)?)?$"
 )
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ")
 _NUMERIC = re.compile(r"(\d{1,4})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{1,2})")

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import codecs
+import gzip
 import io
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from zipfile import ZipFile
-
-from isal import igzip
 
 from oddlens.data.cells import Cells
 from oddlens.data.idx import GZIP_SIGNATURE
@@ -46,7 +45,7 @@ def is_table(path: Path) -> bool:
             with ZipFile(path) as archive:
                 return not _WORKBOOK_PARTS.isdisjoint(archive.namelist())
         if head.startswith(GZIP_SIGNATURE):
-            with igzip.open(path) as stream:
+            with gzip.open(path) as stream:
                 head = stream.read(512)
     if head.startswith((b"PAR1", _OLD_EXCEL, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return True
@@ -87,7 +86,7 @@ def read_content(data: bytes, file: str, options: ReadOptions, job: Job, notices
 
 def _unpacked(data: bytes, file: str, job: Job) -> bytes:
     blocks: list[bytes] = []
-    with igzip.open(io.BytesIO(data)) as stream:
+    with gzip.open(io.BytesIO(data)) as stream:
         while block := stream.read(_BLOCK_BYTES):
             blocks.append(block)
             require_memory(len(blocks) * _BLOCK_BYTES * _COPIES, f"{file}, once unpacked,")

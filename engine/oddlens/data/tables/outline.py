@@ -86,7 +86,7 @@ def _first_row(rows: Sequence[Row], used: Sequence[int], width: int, shape: Outl
         if sizes[at] >= width:
             break
     earlier = [row for row in used if row < at]
-    if shape.is_heading(rows[at]) and not _holds_units(rows[at], shape, bracketed=True):
+    if shape.is_heading(rows[at]) and not (earlier and _is_bracketed(rows[at])):
         return at
     # The first full row may be data, under a header with blank names or after rows with blank cells.
     headings = [row for row in earlier if shape.is_heading(rows[row]) and sizes[row] > (width > 2)]
@@ -128,11 +128,19 @@ def _is_ordered(values: Sequence[float]) -> bool:
     return len(set(values)) == len(values) and list(values) in (sorted(values), sorted(values)[::-1])
 
 
-def _holds_units(row: Row, shape: Outline, bracketed: bool = False) -> bool:
-    if all(re.fullmatch(r"\(.*\)|\[.*\]", row[at].strip()) for at in filled(row)):
-        return shape.is_heading(row)
-    cells = {_cell(row, at) for at in shape.measured}
-    return not bracketed and len(cells) > 1 and shape.is_heading(row) and filled(row)[0] in shape.measured
+def _is_bracketed(row: Row) -> bool:
+    return all(re.fullmatch(r"\(.*\)|\[.*\]", row[at].strip()) for at in filled(row))
+
+
+def _holds_units(row: Row, shape: Outline) -> bool:
+    """Whether a row has no value at all, and words over the measurements but not beside them."""
+    cells = {at: row[at].strip() for at in filled(row) if not numbers.is_valueless(row[at])}
+    over = {cell for at, cell in cells.items() if at in shape.measured}
+    beside = [cell for at, cell in cells.items() if at not in shape.measured]
+    if not over or any(map(_is_value, cells.values())):
+        return False
+    captioned = all(re.match(r"\W*(unit|einheit)|[(\[]", cell, re.IGNORECASE) for cell in beside)
+    return _is_bracketed(row) or (captioned and len(shape.measured) > 1)
 
 
 def _footer(rows: Sequence[Row], start: int, width: int, shape: Outline) -> int:
@@ -149,7 +157,7 @@ def _footer(rows: Sequence[Row], start: int, width: int, shape: Outline) -> int:
                 (not filled(r) for r in recent[::-1] if len(filled(r)) not in range(1, width)), False
             )
             wordier = len(first.split()) > max(len(cell.split()) for cell in column[:20])
-            prose = wordier or first[0] in "#*" or places[0] in shape.measured
+            prose = wordier or not first[0].isalnum() or places[0] in shape.measured
             thin = len(places) == 1 < width or (apart and 2 * len(places) <= width)
             if not (summary or (thin and _is_word(first) and first not in column and (apart or prose))):
                 break

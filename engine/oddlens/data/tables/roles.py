@@ -19,7 +19,7 @@ _LABEL_NAMES = (
 """From the surest to the least sure."""
 _LABEL_EXTRAS = {"id", "name", "true", "given", "class", "target", "code"}
 _TRUTH_WORDS = {"outlier", "outliers", "anomaly", "anomalous", "isoutlier", "isanomaly"}
-_ID_WORDS = {"id", "uuid", "guid", "identifier", "barcode", "serial", "accession", "sku"}
+_ID_WORDS = {"id", "uuid", "guid", "identifier", "barcode", "serial", "accession", "sku", "mrn"}
 _NUMBERING_WORDS = {"no", "nr", "number", "num", "#", "key", "index", "idx", "code", "ref", "name"}
 _ROW_WORDS = {"sample", "row", "record", "case", "specimen", "obs", "observation", "order", "invoice", "item"}
 _SUBJECT_WORDS = {
@@ -67,6 +67,8 @@ def plain_guess(profile: Profile, first: bool = False) -> Guess:
         return Guess(Role.ignored, "seems to mark outliers, but not by 1 and 0")
     if profile.kind == Role.date:
         return Guess(Role.date, "dates")
+    if profile.kind == Role.number and words & {"date", "datum", "timestamp"} and not words & _ID_WORDS:
+        return Guess(Role.number, "dates written as numbers")
     if guess := _naming(profile, first):
         return guess
     if profile.kind == Role.number and not profile.is_padded:
@@ -123,16 +125,18 @@ def _naming(profile: Profile, first: bool) -> Guess | None:
 
 
 def _named_label(profiles: Sequence[Profile]) -> int | None:
-    for sureness, names in enumerate(map(str.split, _LABEL_NAMES)):
-        for exact in (True, False):
-            for at, profile in enumerate(profiles):
-                words = set(profile.words)
-                named = words & set(names) and (
-                    len(words) == 1 if exact else len(words - _LABEL_EXTRAS - {*names}) == 0
-                )
-                if named and _could_be_classes(profile, sure=sureness == 0):
-                    if words != {"y"} or not any(other.words == ["x"] for other in profiles):
-                        return at
+    has_x = any(profile.words == ["x"] for profile in profiles)
+    for names in _LABEL_NAMES:
+        known = set(names.split()) - ({"y"} if has_x else set())
+        candidates = [
+            at
+            for at, profile in enumerate(profiles)
+            if not known.isdisjoint(profile.words)
+            and set(profile.words) <= known | _LABEL_EXTRAS
+            and _could_be_classes(profile, sure=names == _LABEL_NAMES[0])
+        ]
+        if candidates:
+            return min(candidates, key=lambda at: len(profiles[at].words))
     return None
 
 

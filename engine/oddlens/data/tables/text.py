@@ -18,6 +18,7 @@ from oddlens.data.tables import numbers
 from oddlens.data.tables.grid import END_ROWS, cells_of_rows, margins, require_width
 from oddlens.data.tables.outline import filled, find_outline
 from oddlens.data.tables.records import find_records, is_regular
+from oddlens.data.wording import counted
 from oddlens.errors import InputError
 from oddlens.jobs import Job
 
@@ -27,6 +28,7 @@ _DELIMITERS = "\t;|,"
 """The rarer in ordinary cells, the earlier."""
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251"]
 _DECLARED = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*\r?(?:\n|(?<=\r))', re.IGNORECASE)
+_REMARK = re.compile(r"^ *#.*", re.MULTILINE)
 _BYTES_PER_SPLIT_BYTE = 20
 
 
@@ -43,7 +45,11 @@ def read_text(data: bytes, file: str, encoding: str | None, job: Job, notices: l
     if len(data) >= LARGE_BYTES and delimiter != " " and (cells := _regular_cells(data, file, form, job)):
         return cells
     require_memory(len(data) * _BYTES_PER_SPLIT_BYTE, file)
-    return cells_of_rows(_all_rows(data.decode(), delimiter, file, job), file, form, job, notices)
+    text = data.decode()
+    if delimiter == " " and (remarks := len(_REMARK.findall(text))):
+        text = _REMARK.sub("", text)
+        notices.append(f"Skipped in {file}: {counted(remarks, 'comment line')}.")
+    return cells_of_rows(_all_rows(text, delimiter, file, job), file, form, job, notices)
 
 
 def _as_utf8(data: bytes, file: str, encoding: str | None, notices: list[str]) -> tuple[bytes, str, bool]:
@@ -84,10 +90,10 @@ def _delimiter(head: str) -> str:
         strays = sum(any("\t" in cell or ";" in cell for cell in row) for row in rows)
         return (max(widths.values(), default=0) - strays / 2) / max(1, len(rows))
 
-    lines = head.split()
-    if lines and "," not in lines[0] and all(re.fullmatch(r"-?[\d.]+(,\d+)?", line) for line in lines[1:-1]):
-        if len(lines) == len(head.strip().splitlines()) > 2:
-            return ";"  # One column, perhaps with decimal commas.
+    lines = head.strip().splitlines() or [""]
+    alone = all(re.fullmatch(r"-?[\d.]+(,\d+)?|", line) for line in lines[1:-1])
+    if alone and len(lines) > 2 and re.fullmatch(r"[^,;\t|]*[^\W\d][^,;\t|]*", lines[0]):
+        return ";"  # One named column, perhaps with decimal commas.
     if agreement(best := max(_DELIMITERS, key=agreement)) > 0.25:
         return best
     cells = [cell for row in split(" ")[1:20] for cell in row[:50]]

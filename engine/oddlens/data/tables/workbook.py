@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 from zipfile import ZipFile, is_zipfile
 
@@ -11,6 +12,8 @@ from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
     PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
@@ -44,7 +47,9 @@ def read_workbook(
     except PasswordError:
         raise InputError(f"{file} is protected by a password. Save a copy without one.") from None
     except CalamineError as error:
-        raise InputError(f"Cannot read {file}: it is damaged, or not a workbook ({error}).") from error
+        raise InputError(
+            f"Cannot read {file}: it is damaged, too large, or not a workbook ({error})."
+        ) from error
     if not sheets:
         raise InputError(f"{file} is empty.")
     if sheet is None:
@@ -60,17 +65,34 @@ def read_workbook(
     chosen = sheets[sheet]
     require_memory((chosen.total_height + 1) * (chosen.total_width + 1) * _BYTES_PER_CELL, file)
     rows = []
-    for row in job.call(lambda: chosen.to_python(skip_empty_area=False)):
+    for row in job.call(lambda: chosen.to_python(skip_empty_area=False, preserve_errors=True)):
         rows.append([cell if isinstance(cell, str) else _spelt(cell) for cell in row])
         job.check()
+    with suppress(MergedCellsNotSupported):
+        _fill_merged(rows, chosen.merged_cell_ranges)
     return cells_of_rows(rows, file, Form("workbook"), job, notices), sheet, tuple(sheets)
+
+
+def _fill_merged(rows: list[list[str]], ranges: Sequence[tuple[tuple[int, int], tuple[int, int]]]) -> None:
+    """A cell merged down a column, such as a treatment beside its samples, holds for each of its rows."""
+    for (top, left), (bottom, right) in ranges:
+        for row in rows[top + 1 : bottom + 1] if left == right < len(rows[0]) else ():
+            if any(row):
+                row[left] = rows[top][left]
 
 
 def _filled_sheets(data: bytes) -> tuple[dict[str, CalamineSheet], set[str]]:
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     facts = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
-    sheets = {about.name: sheet for about in facts if (sheet := book.get_sheet_by_name(about.name)).height}
+    sheets = {about.name: sheet for about in facts if (sheet := _sheet(book, about.name)).height}
     return sheets, {about.name for about in facts if about.visible != SheetVisibleEnum.Visible}
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _obvious(sheets: Sequence[CalamineSheet], file: str) -> str:
@@ -83,6 +105,8 @@ def _obvious(sheets: Sequence[CalamineSheet], file: str) -> str:
 
 
 def _spelt(cell: object) -> str:
+    if isinstance(cell, CellError):
+        return cell.value
     if isinstance(cell, bool):
         return str(cell).upper()
     if isinstance(cell, timedelta):
