@@ -24,6 +24,7 @@ from oddlens.settings import Settings
 def analysis():
     rng = np.random.default_rng(0)
     values = rng.integers(0, 256, (40, 8, 8), dtype=np.uint8)
+    files = [compress(image, True) for image in values]
     dataset = Dataset(
         "données",
         values,
@@ -32,7 +33,7 @@ def analysis():
         30,
         ids=np.array([f"\udcff{number}.png" for number in range(40)], object),
         truth=np.arange(40) < 3,
-        thumbnails=Thumbnails.of([compress(image, True) for image in values], None),
+        thumbnails=Thumbnails(np.concatenate(files), np.cumsum([0, *map(len, files)])),
         source=Path("gone"),
         notices=("<b>",),
     )
