@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from oddlens.data import idx
-from oddlens.data.hdf5 import is_session
+from oddlens.data.arrays import idx
+from oddlens.data.arrays.hdf5 import is_session
 from oddlens.errors import InputError
 
 if TYPE_CHECKING:

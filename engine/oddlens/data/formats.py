@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from oddlens.data import hdf5, idx, npy
-from oddlens.data.array_files import read_arrays
+from oddlens.data.arrays import hdf5, idx, npy
+from oddlens.data.arrays.reader import read_arrays
 from oddlens.data.dataset import Dataset
 from oddlens.data.images.label_tables import labels_images_beside_it
 from oddlens.data.images.sources import image_zip

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from oddlens.analysis import Analysis
-from oddlens.data.hdf5 import SESSION_MARK, checked_datasets, is_session, open_hdf5
+from oddlens.data.arrays.hdf5 import SESSION_MARK, checked_datasets, is_session, open_hdf5
 from oddlens.errors import InputError
 from oddlens.files import refuse_source, replace_atomically
 from oddlens.jobs import Job

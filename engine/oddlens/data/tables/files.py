@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from zipfile import ZipFile
 
+from oddlens.data.arrays.idx import GZIP_SIGNATURE
 from oddlens.data.cells import Cells
-from oddlens.data.idx import GZIP_SIGNATURE
 from oddlens.data.limits import require_memory
 from oddlens.data.options import NoSuchSheet, ReadOptions
 from oddlens.data.stored import reading

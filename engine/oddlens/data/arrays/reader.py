@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from oddlens.arrays import Array
+from oddlens.data.arrays.layout import Piece, find_pieces
+from oddlens.data.arrays.samples import read_samples
 from oddlens.data.dataset import Dataset
 from oddlens.data.flat_images import as_images, image_shape
 from oddlens.data.labels import Spelt, number_classes
-from oddlens.data.layout import Piece, find_pieces
 from oddlens.data.options import ReadOptions
 from oddlens.data.parts import parts_for_testing, split_parts
-from oddlens.data.samples import read_samples
 from oddlens.data.stored import Stored
 from oddlens.errors import InputError
 from oddlens.jobs import Job

@@ -1,0 +1,1 @@
+"""Reading NumPy, HDF5 and IDX files. See docs/inputs.md."""
