@@ -7,8 +7,11 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.stats import chi2
 
+from oddlens.data import Dataset
 from oddlens.detectors import parameters_for, registry
 from oddlens.detectors.group import Batch, Group
+from oddlens.features import Features
+from oddlens.features.samples import Samples
 from oddlens.jobs import Job
 from oddlens.neighbours.points import Points
 
@@ -17,8 +20,14 @@ def points_of(values):
     return Points.of_bits(values) if values.dtype == bool else Points.of_numbers(values)
 
 
+def samples_of(values, labels=None):
+    labels = np.zeros(len(values), np.int32) if labels is None else np.asarray(labels, np.int32)
+    dataset = Dataset("made", values, labels, tuple(map(str, range(labels.max(initial=0) + 1))), len(values))
+    return Samples(dataset, Features("raw", points_of(values)), np.arange(len(values)))
+
+
 def group_of(values, k=10):
-    return Group(points_of(values), k, seed=0)
+    return Group(samples_of(values), k, seed=0)
 
 
 def fit(key, group, job=None):
@@ -27,7 +36,7 @@ def fit(key, group, job=None):
 
 
 def score_new(fitted, values):
-    return fitted.score_new(Batch(points_of(values)), Job())
+    return fitted.score_new(Batch(samples_of(values)), Job())
 
 
 def distances(left, right):

@@ -13,10 +13,13 @@ from oddlens.arrays import Array, positions_by_value
 from oddlens.data.dataset import Dataset
 from oddlens.detectors import DEFAULT_RANKING, ranking_name
 from oddlens.errors import InputError
+from oddlens.faults.odds import Suspicion
+from oddlens.faults.twins import Twins
 from oddlens.neighbours.points import distances_from
 from oddlens.ranking import rank
+from oddlens.review.decisions import Decisions
 from oddlens.settings import Settings
-from oddlens.study.results import Study
+from oddlens.study.results import DECISIONS, Study
 from oddlens.study.verdict import Verdict, judge
 
 if TYPE_CHECKING:
@@ -32,7 +35,16 @@ class Analysis:
     features: Features | None = None
     scores: Mapping[str, Array] = field(default_factory=dict)
     """By ranking key, a float64 per scored sample. Higher is more unusual; NaN could not be scored."""
+    suspicion: Suspicion | None = None
+    """What lies behind the `overall` and `wrong-label` scores."""
+    twins: Twins | None = None
+    decisions: Decisions | None = None
     study: Study | None = None
+    relabelling: Study | None = None
+    """The study of giving the top N the classifier's label, for the rankings that suggest one."""
+    decided: Study | None = None
+    """The study of `studied_decisions`."""
+    studied_decisions: Decisions | None = None
     scoring_notices: tuple[str, ...] = ()
     study_notices: tuple[str, ...] = ()
     is_partial: bool = False
@@ -46,7 +58,8 @@ class Analysis:
     @property
     def notices(self) -> tuple[str, ...]:
         of_features = self.features.notices if self.features else ()
-        return (*self.dataset.notices, *of_features, *self.scoring_notices, *self.study_notices)
+        of_twins = self.twins.notices if self.twins else ()
+        return (*self.dataset.notices, *of_features, *self.scoring_notices, *of_twins, *self.study_notices)
 
     @property
     def default_ranking(self) -> str:
@@ -54,9 +67,20 @@ class Analysis:
 
     @cached_property
     def verdicts(self) -> dict[str, Verdict]:
-        if (study := self.study) is None:
-            return {}
-        return {key: judge(study, key, ranking_name(key), DEFAULT_RANKING) for key in study.curves}
+        return _verdicts(self.study)
+
+    @cached_property
+    def relabelling_verdicts(self) -> dict[str, Verdict]:
+        return _verdicts(self.relabelling)
+
+    @property
+    def decided_verdict(self) -> Verdict | None:
+        return self.decided and judge(self.decided, DECISIONS, "", DECISIONS)
+
+    @property
+    def decided_is_current(self) -> bool:
+        now, then = self.decisions, self.studied_decisions
+        return now is not None and then is not None and np.array_equal(now.codes, then.codes)
 
     def ranking(self, key: str | None = None, top: int | None = None) -> Array:
         """Sample numbers, most unusual first, without those that could not be scored; all, or the `top`."""
@@ -90,3 +114,9 @@ class Analysis:
             candidates, distances = candidates[near], distances[near]
         nearest = np.argsort(distances, kind="stable")[:count]
         return candidates[nearest], distances[nearest]
+
+
+def _verdicts(study: Study | None) -> dict[str, Verdict]:
+    if study is None:
+        return {}
+    return {key: judge(study, key, ranking_name(key), DEFAULT_RANKING) for key in study.curves}

@@ -15,17 +15,17 @@ from oddlens.analysis import Analysis
 from oddlens.arrays import Array
 from oddlens.data import ReadOptions, load
 from oddlens.data.dataset import Dataset
-from oddlens.detectors import Detector, check_parameters, parameters_for, resolve
+from oddlens.detectors import DEFAULT_RANKING, Detector, check_parameters, parameters_for, resolve
 from oddlens.errors import InputError
+from oddlens.faults.twins import find_twins
 from oddlens.features import Features, extract, recipe_for
-from oddlens.features.blanks import lift_mostly_blank
 from oddlens.jobs import Job
-from oddlens.ranking import rank
-from oddlens.scoring import score_samples
+from oddlens.scoring import Scores, score_samples
 from oddlens.session import is_session, open_session
 from oddlens.settings import Settings
-from oddlens.study.folds import Fold, StudyImpossible, make_folds
-from oddlens.study.removal import choose_removals, measure_fold, pool
+from oddlens.study.folds import StudyImpossible
+from oddlens.study.results import Study
+from oddlens.study.run import study_of_decisions, study_rankings
 
 PREVIEW_SECONDS = 0.5
 OnPartial = Callable[[Analysis], None]
@@ -61,6 +61,8 @@ def analyse(
     earlier = source if isinstance(source, Analysis) else Analysis(source)
     settings = replace(settings or earlier.settings, **changes)
     detectors = resolve(settings.detectors)
+    if settings.detectors == Settings().detectors and len(earlier.dataset.classes) < 2:
+        detectors = resolve([DEFAULT_RANKING])
     check_parameters(settings.parameters)
     if settings.part == "test" and not earlier.dataset.test_count:
         raise InputError(f"{earlier.dataset.name} has no test set to score.")
@@ -70,31 +72,61 @@ def analyse(
         reused = _reusable(earlier, settings, detectors)
         with job.part(0.03, "Computing features") as step:
             features = reused.features or step.call(lambda: extract(reused.dataset, settings, step))
-        scoring_share = (0.7 if reused.dataset.test_count else 0.45) if study else 0.97
+        scoring_share = (0.6 if reused.dataset.test_count else 0.4) if study else 0.9
         with job.part(scoring_share, "Scoring") as step:
             scored = _with_scores(replace(reused, features=features), features, detectors, step, on_partial)
-        missing = [d for d in detectors if scored.study is None or d.key not in scored.study.curves]
-        if not study or not missing:
-            return replace(scored, study=None) if missing else scored
         if on_partial:
-            on_partial(replace(scored, study=None))
-        with job.part(0.97 - scoring_share, "Preparing the study") as step:
+            on_partial(_without_unfinished_study(scored))
+        if scored.suspicion is not None and scored.twins is None:
+            with job.part(0.07, "Looking for copies") as step:
+                twins = step.call(lambda: find_twins(scored.dataset, features.points, step))
+            scored = replace(scored, twins=twins)
+        if not study:
+            return _without_unfinished_study(scored)
+        missing = [d for d in detectors if scored.study is None or d.key not in scored.study.curves]
+        with job.part(0.9 - scoring_share, "Preparing the study") as step:
             try:
-                return step.call(lambda: _with_study(scored, features, missing, step))
+                studied = (
+                    step.call(lambda: _with_study(scored, features, missing, step)) if missing else scored
+                )
             except StudyImpossible as reason:
-                return replace(scored, study=None, study_notices=(str(reason),))
+                return replace(_without_unfinished_study(scored), study_notices=(str(reason),))
+        return study_decisions(studied, job)
+
+
+def study_decisions(analysis: Analysis, job: Job | None = None) -> Analysis:
+    """Measure the user's own decisions. `decided` stays None while they change no training sample."""
+    features, decisions = analysis.features, analysis.decisions
+    if features is None or decisions is None or analysis.decided_is_current:
+        return analysis
+    studied = replace(decisions, codes=decisions.codes.copy())
+    with threadpool_limits(1), (job or Job()).part(1, "Measuring your decisions") as step:
+        try:
+            decided = step.call(
+                lambda: study_of_decisions(analysis.dataset, features, analysis.settings, studied, step)
+            )
+        except StudyImpossible:
+            decided = None
+    return replace(analysis, decided=decided, studied_decisions=studied)
+
+
+def _without_unfinished_study(analysis: Analysis) -> Analysis:
+    """A study is shown only if it has a curve for every ranking."""
+    if analysis.study is None or set(analysis.scores) <= set(analysis.study.curves):
+        return analysis
+    return replace(analysis, study=None, relabelling=None)
 
 
 def _reusable(earlier: Analysis, settings: Settings, detectors: Sequence[Detector]) -> Analysis:
     """What still holds of an earlier analysis under new settings."""
-    old, analysis = earlier.settings, Analysis(earlier.dataset, settings)
+    old, analysis = earlier.settings, Analysis(earlier.dataset, settings, decisions=earlier.decisions)
 
     def same(*names: str) -> bool:
         return all(getattr(old, name) == getattr(settings, name) for name in names)
 
     if earlier.features is None or recipe_for(earlier.dataset, old) != recipe_for(earlier.dataset, settings):
         return analysis
-    analysis = replace(analysis, features=earlier.features)
+    analysis = replace(analysis, features=earlier.features, twins=earlier.twins)
     if earlier.is_partial or not same("k", "seed"):
         return analysis
     keys = [
@@ -103,11 +135,17 @@ def _reusable(earlier: Analysis, settings: Settings, detectors: Sequence[Detecto
         if parameters_for(d, old.parameters) == parameters_for(d, settings.parameters)
     ]
     if same("part") and (scores := {key: earlier.scores[key] for key in keys if key in earlier.scores}):
-        analysis = replace(analysis, scores=scores, scoring_notices=earlier.scoring_notices)
-    if earlier.study and same("merge", "removals"):
-        curves = {key: earlier.study.curves[key] for key in keys if key in earlier.study.curves}
         analysis = replace(
-            analysis, study=replace(earlier.study, curves=curves), study_notices=earlier.study_notices
+            analysis, scores=scores, suspicion=earlier.suspicion, scoring_notices=earlier.scoring_notices
+        )
+    if earlier.study and same("merge", "removals"):
+        analysis = replace(
+            analysis,
+            study=_with_curves(keys, earlier.study),
+            relabelling=_with_curves(keys, earlier.relabelling),
+            decided=earlier.decided,
+            studied_decisions=earlier.studied_decisions,
+            study_notices=earlier.study_notices,
         )
     return analysis
 
@@ -129,7 +167,9 @@ def _with_scores(
         if on_partial and time.monotonic() >= next_preview:
             next_preview = time.monotonic() + PREVIEW_SECONDS
             frozen = {key: scores.copy() for key, scores in new.items()}
-            on_partial(replace(analysis, scores=ordered(frozen), study=None, is_partial=True))
+            on_partial(
+                replace(analysis, scores=ordered(frozen), study=None, relabelling=None, is_partial=True)
+            )
 
     missing = [detector for detector in detectors if detector.key not in analysis.scores]
     samples = np.arange(analysis.scored.start, analysis.scored.stop)
@@ -137,60 +177,26 @@ def _with_scores(
     notices = tuple(dict.fromkeys((*analysis.scoring_notices, *new.notices)))
     return replace(
         analysis,
-        scores=ordered(_lifted(new.by_key, analysis.dataset, features, samples)),
+        scores=ordered(new.by_key),
+        suspicion=new.suspicion or analysis.suspicion,
         scoring_notices=notices,
     )
 
 
 def _with_study(analysis: Analysis, features: Features, missing: Sequence[Detector], job: Job) -> Analysis:
-    dataset, settings = analysis.dataset, analysis.settings
-    folds = make_folds(dataset, features.points, settings.seed)
-    removals, notices = choose_removals(settings.removals, min(len(fold.train) for fold in folds))
-    rng, results = np.random.default_rng(settings.seed), []
-    for fold in folds:
-        with job.part(1 / len(folds)) as step:
-            fold_features, scores = _rank_training_part(analysis, features, fold, missing, step)
-            labels = dataset.labels[fold.train]
-            orders = {
-                key: _top(values, labels, settings.merge, removals[-1]) for key, values in scores.items()
-            }
-            with step.part(1 if dataset.test_count else 0.3) as measuring:
-                results.append(
-                    measure_fold(dataset, fold_features.points, fold, orders, removals, rng, measuring)
-                )
-    study = pool(dataset, folds, results, removals, features.kind)
-    curves = {**(analysis.study.curves if analysis.study else {}), **study.curves}
+    known = Scores(dict(analysis.scores), analysis.suspicion) if analysis.settings.part == "train" else None
+    new = study_rankings(analysis.dataset, features, analysis.settings, missing, known, job)
     ranked = [key for key, scores in analysis.scores.items() if not np.isnan(scores).all()]
     return replace(
-        analysis, study=replace(study, curves={key: curves[key] for key in ranked}), study_notices=notices
+        analysis,
+        study=_with_curves(ranked, analysis.study, new.removal),
+        relabelling=_with_curves(ranked, analysis.relabelling, new.relabelling),
+        study_notices=new.notices,
     )
 
 
-def _rank_training_part(
-    analysis: Analysis, features: Features, fold: Fold, detectors: Sequence[Detector], job: Job
-) -> tuple[Features, dict[str, Array]]:
-    """Features for all samples and scores for `fold.train`, neither of which has seen a test sample."""
-    dataset, settings = analysis.dataset, analysis.settings
-    has_own_test = fold.test[0] >= dataset.train_count
-    if has_own_test and settings.part == "train":
-        return features, {d.key: analysis.scores[d.key][fold.train] for d in detectors}
-    with job.part(0.7, detail="for the study") as step:
-        if features.fitted and not has_own_test:
-            with step.part(0.03, "Computing features") as fitting:
-                features = extract(dataset, settings, fitting, fold.train)
-        scores = score_samples(dataset, features, fold.train, detectors, settings, step).by_key
-        return features, _lifted(scores, dataset, features, fold.train)
-
-
-def _lifted(
-    scores: dict[str, Array], dataset: Dataset, features: Features, samples: Array
-) -> dict[str, Array]:
-    if features.mostly_blank is not None:
-        for values in scores.values():
-            lift_mostly_blank(values, dataset.labels[samples], features.mostly_blank[samples])
-    return scores
-
-
-def _top(scores: Array, labels: Array, merge: str, count: int) -> Array:
-    """Exactly `count` positions: samples without a score are the last to be removed."""
-    return np.concatenate((rank(scores, labels, merge, count), np.flatnonzero(np.isnan(scores))))[:count]
+def _with_curves(keys: Sequence[str], *studies: Study | None) -> Study | None:
+    """Studies with the same baselines as one, with the curves for `keys` that any of them has."""
+    given = [study for study in studies if study is not None]
+    curves = {key: study.curves[key] for key in keys for study in given if key in study.curves}
+    return replace(given[-1], curves=curves) if curves else None

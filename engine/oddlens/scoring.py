@@ -13,13 +13,17 @@ from oddlens.data.dataset import Dataset
 from oddlens.detectors import Detector, parameters_for
 from oddlens.detectors.group import Group
 from oddlens.detectors.records import Need
+from oddlens.faults.odds import Suspicion
 from oddlens.features import Features
+from oddlens.features.blanks import lift_mostly_blank
+from oddlens.features.samples import Samples
 from oddlens.jobs import Job
 from oddlens.settings import Settings
 
 SHARED_WORK: dict[Need, tuple[str, float]] = {
     "graph": ("Finding neighbours", 10.0),
     "clusters": ("Clustering", 10.0),
+    "faults": ("Looking for faults", 60.0),
 }
 """By a detector's need: the stage, and its cost on the scale of `Detector.cost`."""
 CLASSES_NAMED = 5
@@ -30,7 +34,12 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Scores:
     by_key: dict[str, Array]
-    notices: tuple[str, ...]
+    suspicion: Suspicion | None
+    notices: tuple[str, ...] = ()
+
+    def __getitem__(self, rows: Array) -> Scores:
+        by_key = {key: scores[rows] for key, scores in self.by_key.items()}
+        return Scores(by_key, self.suspicion and self.suspicion[rows])
 
 
 @dataclass(frozen=True)
@@ -64,20 +73,28 @@ def score_samples(
     tasks = _plan(dataset, samples, detectors)
     total = sum(len(task.members) * task.cost_per_sample for task in tasks)
 
+    suspicion = None
+
     def run(task: _Task) -> list[str]:
+        nonlocal suspicion
         if len(task.members) < 2:
             return ["A single sample has nothing to be compared with, so it is not scored"]
         rows = samples[task.members]
-        group = Group(features.points[rows], settings.k, settings.seed, dataset.labels[rows])
+        group = Group(Samples(dataset, features, rows), settings.k, settings.seed)
         with job.part(len(rows) * task.cost_per_sample / total, detail=task.detail) as step:
             for key, values in _score_group(group, task, settings, step).items():
                 scores[key][task.members] = values
+            if "faults" in task.needs:
+                suspicion = group.faults(step).suspicion
         if on_partial:
             on_partial(scores)
         return list(group.notices)
 
     notices = job.map(run, tasks, counted=False)
-    return Scores(scores, _merge_notices(tasks, notices))
+    if features.mostly_blank is not None:
+        for values in scores.values():
+            lift_mostly_blank(values, dataset.labels[samples], features.mostly_blank[samples])
+    return Scores(scores, suspicion, _merge_notices(tasks, notices))
 
 
 def _plan(dataset: Dataset, samples: Array, detectors: Sequence[Detector]) -> list[_Task]:

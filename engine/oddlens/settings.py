@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -12,6 +13,9 @@ MOST_COMPONENTS = 1000
 FEATURES = {
     "auto": "Chosen to suit the data",
     "raw": "The values as they are",
+    "gradients": "The directions of edges, with brightness and colour",
+    "neural": "What the photo model sees",
+    "attached": "Embeddings from a file",
     "table": "Prepared columns",
     "bits": "Each image as 16×16 black or white pixels",
 }
@@ -56,9 +60,13 @@ CHOICES = {
 
 @dataclass(frozen=True)
 class Settings:
-    detectors: tuple[str, ...] = ("paper",)
+    detectors: tuple[str, ...] = ("recommended",)
     """Keys of detectors or of presets."""
     features: str = "auto"
+    model: str = ""
+    """A folder of DINOv2's weights or an ONNX file, in place of the downloaded photo model."""
+    embeddings: str = ""
+    """The file of the "attached" features."""
     k: int = 10
     seed: int = 0
     merge: str = "raw"
@@ -84,6 +92,12 @@ class Settings:
         for name, choices in CHOICES.items():
             if getattr(self, name) not in choices:
                 raise InputError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
+        for name in ("model", "embeddings"):
+            # Absolute, so that a session finds the file from any working folder.
+            path = getattr(self, name)
+            object.__setattr__(self, name, os.path.abspath(os.path.expanduser(path)) if path else "")  # noqa: PTH100, PTH111
+        if self.features == "attached" and not self.embeddings:
+            raise InputError("Attached features need a file of embeddings. Choose one (--embeddings FILE).")
         if not self.detectors:
             raise InputError("Choose at least one detector.")
         for name, low, high in (
@@ -107,3 +121,6 @@ def _removals(given: str | tuple[int, ...]) -> tuple[int, ...]:
     if not all(item.isdecimal() for item in items) or not any(map(int, items)):
         raise InputError(f"removals must be auto, paper or whole numbers such as 10,50,200, not {given!r}.")
     return tuple(sorted(set(map(int, items)) - {0}))
+
+
+PAPER = Settings(detectors=("paper",), features="bits", merge="raw", removals="paper")

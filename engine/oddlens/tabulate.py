@@ -12,6 +12,7 @@ import numpy as np
 from oddlens.analysis import Analysis
 from oddlens.arrays import Array, spans
 from oddlens.errors import InputError
+from oddlens.explain.reasons import Reason, Reasons
 from oddlens.files import replace_atomically
 from oddlens.jobs import Job
 
@@ -35,7 +36,21 @@ def scores_table(analysis: Analysis) -> Sheet:
     index = np.arange(scored.stop - scored.start)
     labels = np.array([*dataset.classes, ""], object)[dataset.labels[scored]]
     ids = index if dataset.ids is None else dataset.ids[scored]
-    return Sheet("Scores", {"index": index, "id": ids, "label": labels, **analysis.scores})
+    columns = {"index": index, "id": ids, "label": labels, **analysis.scores}
+    return Sheet("Scores", columns | (_findings(analysis) if analysis.suspicion else {}))
+
+
+def _findings(analysis: Analysis) -> dict[str, Array]:
+    reasons, start = Reasons(analysis), analysis.scored.start
+    suggested, sentences = np.full((2, len(reasons.kinds)), "", object)
+    for row in np.flatnonzero(reasons.kinds).tolist():
+        sentences[row] = reasons.sentence(start + row)
+        if (
+            reasons.kinds[row] & int(Reason.WRONG_LABEL)
+            and (label := reasons.suggested(start + row)) is not None
+        ):
+            suggested[row] = analysis.dataset.classes[label]
+    return {"suggested": suggested, "reason": sentences}
 
 
 def study_table(analysis: Analysis) -> Sheet:
@@ -43,13 +58,15 @@ def study_table(analysis: Analysis) -> Sheet:
     if (study := analysis.study) is None:
         raise InputError(" ".join(analysis.study_notices) or "This analysis has no study yet.")
     blank = np.full(len(study.removals), np.nan)
-    rows: list[tuple[object, ...]] = [("none", 0, study.baseline, study.total, np.nan, np.nan)]
-    lines = {"random": (study.random_mean, *study.random_band)}
-    lines |= {key: (curve.correct, blank, blank) for key, curve in study.curves.items()}
+    rows: list[tuple[object, ...]] = [("none", 0, study.baseline, study.total, np.nan, np.nan, np.nan)]
+    lines = {"random": (study.random_mean, *study.random_band, blank)}
+    relabelled = analysis.relabelling.curves if analysis.relabelling else {}
+    for key, curve in study.curves.items():
+        lines[key] = (curve.correct, blank, blank, relabelled[key].correct if key in relabelled else blank)
     for key, line in lines.items():
         points = zip(study.removals.tolist(), *(values.tolist() for values in line), strict=True)
-        rows += [(key, count, correct, study.total, low, high) for count, correct, low, high in points]
-    names = ("ranking", "removed", "correct", "total", "lowest", "highest")
+        rows += [(key, count, correct, study.total, *others) for count, correct, *others in points]
+    names = ("ranking", "removed", "correct", "total", "lowest", "highest", "correct_if_relabelled")
     return Sheet(
         "Correct test answers after removal", dict(zip(names, np.array(rows, object).T, strict=True))
     )

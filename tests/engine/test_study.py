@@ -9,7 +9,9 @@ import oddlens
 from made_data import blobs, dataset
 from oddlens import Job
 from oddlens.features import extract
+from oddlens.review.decisions import KEEP, REMOVE, Decisions
 from oddlens.settings import Settings
+from oddlens.study.edits import Edit
 from oddlens.study.folds import make_folds
 from oddlens.study.removal import choose_removals, measure_fold, pool
 from oddlens.study.verdict import Outcome, judge
@@ -22,7 +24,10 @@ def study_of(data, orders, removals="auto", seed=0):
     counts, _ = choose_removals(removals, min(len(fold.train) for fold in folds))
     results = []
     for fold in folds:
-        ranked = {key: np.argsort(-score(fold.train), kind="stable") for key, score in orders.items()}
+        ranked = {
+            key: Edit.removal(np.argsort(-score(fold.train), kind="stable"), counts)
+            for key, score in orders.items()
+        }
         results.append(measure_fold(data, points, fold, ranked, counts, np.random.default_rng(seed), Job()))
     return pool(data, folds, results, counts, "raw")
 
@@ -31,11 +36,12 @@ def verdict_of(data, score, **options):
     return judge(study_of(data, {"mine": score}, **options), "mine", "Mine", "mine")
 
 
-def refitted_correct(data, removed):
+def refitted_correct(data, removed, labels=None):
+    labels = data.labels if labels is None else labels
     kept = np.setdiff1d(np.arange(data.train_count), removed)
     rows = data.values.reshape(len(data), -1).astype(float)
     nearest = kept[cdist(rows[data.train_count :], rows[kept], "sqeuclidean").argmin(axis=1)]
-    return int(np.sum(data.labels[nearest] == data.labels[data.train_count :]))
+    return int(np.sum(labels[nearest] == data.labels[data.train_count :]))
 
 
 @pytest.mark.parametrize("kind", ["numbers", "ties", "bits"])
@@ -49,6 +55,33 @@ def test_each_point_equals_a_classifier_refitted_from_scratch(kind):
         order = np.argsort(-result.scores[key], kind="stable")
         assert list(curve.correct) == [refitted_correct(data, order[:n]) for n in (1, 7, 50, 300, 598)]
         assert list(curve.class_removed[2]) == list(np.bincount(labels[order[:50]], minlength=3))
+
+
+def test_relabelling_equals_a_refitted_classifier_and_mends_wrong_labels():
+    values, labels = blobs(2500, spread=0.5)
+    truth = labels.copy()
+    labels[:100] = (labels[:100] + 1) % 3
+    data = dataset(values, labels, train_count=1500)
+    result = oddlens.analyse(data, features="raw", removals=[30, 90])
+    for correct, count in zip(result.relabelling.curves["wrong-label"].correct, (30, 90), strict=True):
+        mended = np.where(np.isin(np.arange(2500), result.ranking("wrong-label", count)), truth, labels)
+        assert correct == refitted_correct(data, [], mended)
+    assert result.relabelling_verdicts["overall"].outcome == Outcome.HELPS
+
+
+def test_decisions_count_on_the_training_side_alone():
+    data = dataset(*blobs(500, spread=2), train_count=300)
+    decisions = Decisions.none(500)
+    decisions.codes[:40], decisions.codes[40:90], decisions.codes[90:99] = REMOVE, 1, KEEP
+    scored = oddlens.analyse(data, detectors="knn", features="raw")
+    blind = oddlens.analyse(replace(scored, decisions=decisions))
+    expected = refitted_correct(data, np.arange(40), decisions.relabel(data.labels))
+    assert (blind.decided.curves["decisions"].correct[0], blind.decided.optimistic) == (expected, False)
+    decisions.codes[400:] = REMOVE
+    assert not blind.decided_is_current
+    seen = oddlens.analyse(blind)
+    assert (seen.decided.curves["decisions"].correct[0], seen.decided.total) == (expected, 200)
+    assert "optimistic" in seen.decided_verdict.sentence
 
 
 def test_the_random_baseline_equals_refitted_classifiers():

@@ -96,37 +96,40 @@ def show_notices(notices: Iterable[str]) -> None:
 
 def show_top(analysis: Analysis) -> None:
     from oddlens.detectors import ranking_name
+    from oddlens.explain.reasons import Reasons, suggested_cut
 
-    dataset, key = analysis.dataset, analysis.default_ranking
-    rows = [("index", "id", "label", key)]
-    for sample in analysis.ranking(key, TOP_SHOWN):
-        name = "" if dataset.ids is None else dataset.ids[sample]
-        label, value = dataset.class_name(dataset.labels[sample]), analysis.sample_scores(sample)[key]
-        rows.append((str(sample - analysis.scored.start), name, label, f"{value:.4g}"))
-    say(f"\nThe most unusual samples by {ranking_name(key)}:")
+    dataset, key, reasons = analysis.dataset, analysis.default_ranking, Reasons(analysis)
+    rows = [("index", "id", "label", key, "reason")]
+    for sample in analysis.ranking(key, TOP_SHOWN).tolist():
+        name = "" if dataset.ids is None else str(dataset.ids[sample])
+        label = dataset.class_name(dataset.labels[sample]) if dataset.classes else ""
+        value = analysis.sample_scores(sample)[key]
+        rows.append(
+            (str(sample - analysis.scored.start), name, label, f"{value:.4g}", reasons.sentence(sample))
+        )
+    say(
+        f"\nThe most unusual samples by {ranking_name(key)} (worth a look: {suggested_cut(analysis, key):,}):"
+    )
     show_table(rows)
 
 
 def show_verdicts(analysis: Analysis) -> None:
-    if (study := analysis.study) is None or not study.curves:
+    if (study := analysis.study) is None:
         return
     say(f"\n{study.method}\n")
-    rows = [("ranking", "verdict", "best N", "at N", "points", "95% interval")]
-    for key, verdict in analysis.verdicts.items():
+    verdicts = analysis.verdicts | {
+        f"{key}, relabelled": v for key, v in analysis.relabelling_verdicts.items()
+    }
+    if analysis.decided_verdict:
+        verdicts["my decisions"] = analysis.decided_verdict
+    rows: list[tuple[str, ...]] = [("ranking", "verdict", "best N", "at N", "points", "95% interval")]
+    for key, verdict in verdicts.items():
         effect, low, high = (f"{100 * value:+.2f}" for value in (verdict.effect, *verdict.interval))
-        rows.append(
-            (
-                key,
-                verdict.outcome,
-                f"{verdict.best_removed:,}",
-                f"{verdict.removed:,}",
-                effect,
-                f"{low} to {high}",
-            )
-        )
+        counts = (f"{verdict.best_removed:,}", f"{verdict.removed:,}")
+        rows.append((key, verdict.outcome, *counts, effect, f"{low} to {high}"))
     show_table(rows)
-    for key, verdict in analysis.verdicts.items():
-        if key == analysis.default_ranking or verdict.outcome == "helps":
+    for key, verdict in verdicts.items():
+        if key in (analysis.default_ranking, "my decisions") or verdict.outcome == "helps":
             say(f"\n{verdict.sentence}")
 
 

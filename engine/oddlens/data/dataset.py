@@ -12,6 +12,7 @@ import numpy as np
 from oddlens.arrays import Array
 from oddlens.data.cells import ColumnText
 from oddlens.data.table import Table
+from oddlens.data.tone import Tone
 
 if TYPE_CHECKING:
     from oddlens.data.thumbnails import Thumbnails
@@ -84,3 +85,7 @@ class Dataset:
     def value_range(self) -> tuple[float, float]:
         """Black and white, on one scale for the whole data set."""
         return float(self.values.min()), float(self.values.max())
+
+    @cached_property
+    def tone(self) -> Tone:
+        return Tone.of(self.values[: self.train_count], *self.value_range)

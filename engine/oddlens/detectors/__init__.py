@@ -28,7 +28,7 @@ __all__ = [
     "resolve",
 ]
 
-DEFAULT_RANKING = "knn"
+DEFAULT_RANKING = "overall"
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class Preset:
 
 
 PRESETS = {
+    "recommended": Preset("Recommended", "Finds the most faults in most data.", ("overall", "wrong-label")),
     "paper": Preset(
         "The paper's nine",
         "The nine detectors that Goldstein and Uchida (2016) compared.",

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from oddlens.arrays import Array
 from oddlens.detectors.kmeans import Clusters, most_stable_clusters
 from oddlens.detectors.records import Need
+from oddlens.faults.model import FaultModel
+from oddlens.features.samples import Samples
 from oddlens.jobs import Job
 from oddlens.neighbours.copies import Distinct
 from oddlens.neighbours.graph import MOST_TIES_PER_K, Graph
@@ -17,11 +18,16 @@ from oddlens.neighbours.points import Points
 class Group:
     """One class, or the whole set: at least two rows, which may be equal. For one thread at a time."""
 
-    def __init__(self, points: Points, k: int, seed: int, labels: Array | None = None) -> None:
-        self.points, self.k, self.seed, self.labels = points, k, seed, labels
+    def __init__(self, samples: Samples, k: int, seed: int) -> None:
+        self.samples, self.k, self.seed = samples, k, seed
         self.notices: list[str] = []
         self._graph: Graph | None = None
         self._clusters: Clusters | None = None
+        self._faults: FaultModel | None = None
+
+    @cached_property
+    def points(self) -> Points:
+        return self.samples.points
 
     @cached_property
     def distinct(self) -> Distinct:
@@ -52,12 +58,18 @@ class Group:
             self._clusters = most_stable_clusters(self.distinct, self.seed, job)
         return self._clusters
 
+    def faults(self, job: Job) -> FaultModel:
+        if self._faults is None:
+            self._faults = FaultModel(self.samples, self.seed, job)
+            self.notices += self._faults.notices
+        return self._faults
+
 
 class Batch:
     """New rows to score, which remember their neighbours so that detectors share one search."""
 
-    def __init__(self, points: Points) -> None:
-        self.points = points
+    def __init__(self, samples: Samples) -> None:
+        self.samples, self.points = samples, samples.points
         self._found: dict[tuple[Graph, int], Neighbours] = {}
 
     def neighbours(self, graph: Graph, k: int, job: Job) -> Neighbours:

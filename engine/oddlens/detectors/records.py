@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from oddlens.jobs import Job
 
 Scope = Literal["class", "set"]
-Need = Literal["graph", "clusters"]
+Need = Literal["graph", "clusters", "faults"]
 
 
 @dataclass(frozen=True)

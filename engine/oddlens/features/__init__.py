@@ -8,7 +8,11 @@ import numpy as np
 
 from oddlens.arrays import Array
 from oddlens.data.dataset import Dataset
+from oddlens.features.attached import extract_attached
+from oddlens.features.auto import extract_auto, with_notice
 from oddlens.features.bits import extract_bits
+from oddlens.features.gradients import extract_gradients
+from oddlens.features.neural import extract_neural
 from oddlens.features.raw import extract_raw
 from oddlens.features.result import Features
 from oddlens.features.table import extract_table
@@ -17,22 +21,46 @@ from oddlens.settings import Settings
 
 __all__ = ["Features", "extract", "recipe_for"]
 
-_EXTRACTORS = {"raw": extract_raw, "bits": extract_bits, "table": extract_table}
+_EXTRACTORS = {
+    "auto": extract_auto,
+    "raw": extract_raw,
+    "bits": extract_bits,
+    "gradients": extract_gradients,
+    "neural": extract_neural,
+    "attached": extract_attached,
+    "table": extract_table,
+}
 
 
 def extract(dataset: Dataset, settings: Settings, job: Job, training: Array | None = None) -> Features:
     """Features of all samples, fitted on the rows `training` alone (by default the training part)."""
     recipe = recipe_for(dataset, settings)
     training = np.arange(dataset.train_count) if training is None else training
-    return _EXTRACTORS[recipe.features](dataset, training, recipe, job)
+    features = _EXTRACTORS[recipe.features](dataset, training, recipe, job)
+    if (settings.features, recipe.features) == ("auto", "table"):
+        return with_notice(features, "Samples are compared by their prepared columns (features: table).")
+    return features
 
 
 def recipe_for(dataset: Dataset, settings: Settings) -> Settings:
-    """Only the settings that shape this data set's features, with "auto" decided."""
+    """Only the settings that shape this data set's features.
+
+    It looks at no file, so that a session's features hold on any computer. So "auto" stays open where
+    the pixels and the presence of the photo model decide.
+    """
     kind = settings.features
     if kind == "auto":
         wants_columns = settings.reduction != "none" or settings.scaling in ("minmax", "robust")
-        kind = "table" if wants_columns or not dataset.is_images else "raw"
+        if settings.embeddings:
+            kind = "attached"
+        elif settings.model:
+            kind = "neural"
+        elif wants_columns or not dataset.is_images:
+            kind = "table"
+    if kind == "attached":
+        return Settings(features=kind, embeddings=settings.embeddings)
+    if kind == "neural":
+        return Settings(features=kind, model=settings.model)
     names = [] if dataset.is_images else ["blanks", "categories"]
     if kind == "table":
         names += (

@@ -37,6 +37,17 @@ def copy_numbers(points: Points) -> Array:
     return numbers
 
 
+def linked_sets(count: int, left: Array, right: Array) -> Array:
+    """For each of `count` items, a number that it shares with all that links chain it to."""
+    if not len(left):
+        return np.arange(count)
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    links = coo_array((np.ones(len(left), bool), (left, right)), shape=(count, count))
+    return np.asarray(connected_components(links, directed=False)[1])
+
+
 @inlined
 def _precedes(rows: Array, i: int, j: int) -> bool:
     for column in range(rows.shape[1]):

@@ -59,9 +59,9 @@ class _Queries(NamedTuple):
 
 
 class EuclideanScanner:
-    def __init__(self, points: Points, job: Job) -> None:
+    def __init__(self, points: Points, within: float, job: Job) -> None:
         self._rows = points.rows
-        self._sketch = job.call(lambda: Sketch.fit(points))
+        self._sketch = job.call(lambda: Sketch.fit(points, within))
         leading, codes = self._sketch.encode(points.rows, job)
         self._splits: dict[tuple[int, int], tuple[int, float]] = {}
         members = self._split(leading, job)
@@ -116,9 +116,7 @@ class EuclideanScanner:
         leading, pairs = forms[:, :cut].copy().view(float), forms[:, cut:].copy()
         codes = pairs.view(np.int16)
         squares = np.einsum("ij,ij->i", codes, codes, dtype=np.int64)
-        queries = _Queries(
-            rows, leading.T.copy(), pairs, squares, own, np.full(len(rows), NEVER + 1, np.int32)
-        )
+        queries = _Queries(rows, leading.T.copy(), pairs, squares, own, np.empty(len(rows), np.int32))
         box = np.stack((leading.min(axis=0), leading.max(axis=0)))
         margin = BOX_SLACK * np.abs(box).max()
         active, gaps = np.empty(len(rows) + 3, np.uint32), np.empty(len(rows))
@@ -162,6 +160,12 @@ def _squared_gaps(lows: Array, highs: Array, leading: Array, gaps: Array) -> Non
 
 
 @inlined
+def _set_bar(blocks: _Blocks, queries: _Queries, query: int, lists: Shortlists) -> None:
+    reach = lists.reach[query] * blocks.scale + blocks.slack
+    queries.bars[query] = math.floor(max((queries.squares[query] - reach * reach) / 2, NEVER + 1.0))
+
+
+@inlined
 def _check_survivors(
     blocks: _Blocks,
     rows: Array,
@@ -179,10 +183,7 @@ def _check_survivors(
             exact = distance(queries.rows, query, rows, row)
             if exact <= lists.reach[query]:
                 offer(lists, int64(query), row, exact)
-                reach = lists.reach[query] * blocks.scale + blocks.slack
-                queries.bars[query] = math.floor(
-                    max((queries.squares[query] - reach * reach) / 2, NEVER + 1.0)
-                )
+                _set_bar(blocks, queries, query, lists)
 
 
 @helper
@@ -249,6 +250,7 @@ def _scan(
 ) -> None:
     count = int64(0)
     for query in range(len(homes)):  # Each query starts in its own block. `homes` is sorted.
+        _set_bar(blocks, queries, query, lists)
         active[count] = query
         count += 1
         if query + 1 == len(homes) or homes[query + 1] != homes[query]:

@@ -20,9 +20,12 @@ CHUNK_CANDIDATES = 500_000
 class Index:
     """Points arranged for searching."""
 
-    def __init__(self, points: Points, job: Job) -> None:
-        self.points = points
-        self._scanner = (HammingScanner if points.is_bits else EuclideanScanner)(points, job)
+    def __init__(self, points: Points, job: Job, within: float = np.inf) -> None:
+        """`within` is how far searches look, unless they say otherwise."""
+        self.points, self._within = points, within
+        self._scanner = (
+            HammingScanner(points, job) if points.is_bits else EuclideanScanner(points, within, job)
+        )
 
     def search(
         self,
@@ -33,11 +36,13 @@ class Index:
         most: int | None = None,
         tolerance: float = 0.0,
         excluded: Array | None = None,
+        within: Array | None = None,
     ) -> Neighbours:
         """Each query's k nearest points; with `queries` None, each point's k nearest others.
 
         Points that tie with the k-th, to within a relative `tolerance`, are listed too, up to `most`
-        in all (default k); the lowest-numbered ties win. Points marked in `excluded` are never listed.
+        in all (default k); the lowest-numbered ties win. Points marked in `excluded` are never listed,
+        nor those beyond a query's distance in `within`.
         """
         rows = (self.points if queries is None else queries).rows
         k = min(k, len(self.points))
@@ -45,6 +50,7 @@ class Index:
             return Neighbours(np.zeros(len(rows) + 1, np.int64), np.empty(0, np.int32), np.empty(0))
         most = min(most or k, len(self.points))
         skipped = np.zeros(len(self.points), bool) if excluded is None else excluded
+        reach = np.full(len(rows), float(self._within)) if within is None else within
         with job.part(0.05) as step:
             homes, forms = self._scanner.locate(queries, step)
         # Queries that lie close together need the same blocks.
@@ -52,7 +58,7 @@ class Index:
 
         def scan(part: slice) -> tuple[Array, Array, Array]:
             chunk = order[part]
-            lists = empty_shortlists(len(chunk), k, most, tolerance)
+            lists = empty_shortlists(reach[chunk], k, most, tolerance)
             own = chunk if queries is None else np.full(len(chunk), -1)
             self._scanner.scan(rows[chunk], forms[chunk], homes[chunk], own, skipped, lists)
             total = settle(lists)

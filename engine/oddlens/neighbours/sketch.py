@@ -19,7 +19,7 @@ CODE_RADIUS = 32_000
 """Products and norms of codes this long stay within int32."""
 LEADING = 16
 """How many coordinates the boxes of the search use."""
-WIDTHS = (31, 63, 95, 127, 191)
+WIDTHS = (17, 31, 63, 95, 127, 191)
 FEWEST_ROWS_TO_PROJECT = 1500
 SAMPLE_VALUES = 1_500_000
 PROBES = 12
@@ -35,7 +35,7 @@ class Sketch:
     scale: float
 
     @classmethod
-    def fit(cls, points: Points) -> Sketch:
+    def fit(cls, points: Points, within: float) -> Sketch:
         rng = np.random.default_rng(0)
         picks = rng.permutation(len(points))[: int(np.clip(SAMPLE_VALUES // points.columns, 256, 2000))]
         centre = points.rows[picks].mean(axis=0, dtype=float)
@@ -46,7 +46,7 @@ class Sketch:
         if points.columns <= LEADING or len(points) < FEWEST_ROWS_TO_PROJECT:
             return cls(centre, None, False, scale)
         directions = _principal_directions(sample / (norms.max() or 1), min(points.columns, WIDTHS[-1]), rng)
-        width = _cheapest_width(points, centre, directions, rng)
+        width = _cheapest_width(points, within, centre, directions, rng)
         return cls(centre, np.ascontiguousarray(directions[:, : width or LEADING]), bool(width), scale)
 
     @property
@@ -96,7 +96,9 @@ def _principal_directions(sample: Array, count: int, rng: np.random.Generator) -
     return np.asarray(basis @ np.linalg.eigh(projected.T @ projected).eigenvectors[:, ::-1])
 
 
-def _cheapest_width(points: Points, centre: Array, directions: Array, rng: np.random.Generator) -> int:
+def _cheapest_width(
+    points: Points, within: float, centre: Array, directions: Array, rng: np.random.Generator
+) -> int:
     """Try the bound on a few queries. Returns 0 where filtering on every column costs least."""
     widths = [width for width in WIDTHS if width < 0.75 * points.columns]
     if not widths:
@@ -112,5 +114,5 @@ def _cheapest_width(points: Points, centre: Array, directions: Array, rng: np.ra
     for width in widths:
         codes = np.column_stack((projected[:, :width], _remainder(squares, projected[:, :width])))
         bounds = squares[PROBES:, None] + squares[:PROBES] - 2 * codes[PROBES:] @ codes[:PROBES].T
-        costs[width] = width + exact_cost * float(np.mean(bounds <= np.square(reach)))
+        costs[width] = width + exact_cost * float(np.mean(bounds <= np.minimum(reach, within) ** 2))
     return min(costs, key=costs.__getitem__)

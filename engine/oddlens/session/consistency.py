@@ -19,8 +19,14 @@ def check_consistency(analysis: Analysis) -> None:
         _require(known and points.rows.shape == (len(dataset), width), "features")
     scored = dataset.labels[analysis.scored].shape
     _require(all(scores.shape == scored for scores in analysis.scores.values()), "scores")
-    if analysis.study is not None:
-        _check_study(analysis.study)
+    for study in filter(None, (analysis.study, analysis.relabelling, analysis.decided)):
+        _check_study(study)
+    everyone = dataset.labels.shape
+    for findings, shape in ((analysis.suspicion, scored), (analysis.twins, everyone)):
+        _require(findings is None or all(part.shape == shape for part in vars(findings).values()), "findings")
+    for decisions in filter(None, (analysis.decisions, analysis.studied_decisions)):
+        classes = len(dataset.classes) + len(decisions.added_classes)
+        _require(decisions.codes.shape == everyone and decisions.codes.max() < classes, "decisions")
 
 
 def _check_dataset(dataset: Dataset) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from oddlens.arrays import Array
 from oddlens.data.dataset import UNLABELLED, Dataset
 from oddlens.errors import InputError
-from oddlens.neighbours.copies import copy_numbers
+from oddlens.neighbours.copies import copy_numbers, linked_sets
 from oddlens.neighbours.points import Points
 
 FOLDS = 4
@@ -28,6 +28,9 @@ class Fold:
     test: Array
     cases: Array
     """Per test sample, a number that its copies and its group share."""
+
+    def is_own_split(self, dataset: Dataset) -> bool:
+        return bool(self.test[0] < dataset.train_count)
 
 
 def make_folds(dataset: Dataset, points: Points, seed: int) -> list[Fold]:
@@ -60,9 +63,5 @@ def _cases(dataset: Dataset, points: Points, samples: Array) -> Array:
     copies = copy_numbers(points[samples])
     if dataset.groups is None:
         return copies
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     groups = np.unique(dataset.groups[samples], return_inverse=True)[1] + copies.max() + 1
-    links = coo_array((np.ones(len(samples), bool), (copies, groups)), shape=(groups.max() + 1,) * 2)
-    return np.asarray(connected_components(links, directed=False)[1][copies])
+    return np.asarray(linked_sets(int(groups.max()) + 1, copies, groups)[copies])

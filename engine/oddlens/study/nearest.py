@@ -9,6 +9,7 @@ from oddlens.jobs import Job
 from oddlens.neighbours.copies import Distinct
 from oddlens.neighbours.points import Points
 from oddlens.neighbours.search import Index
+from oddlens.study.edits import REMOVED, Edit
 
 SPARES = 5
 """Neighbours kept per test sample. More slow the one search; fewer need more searches afterwards."""
@@ -28,20 +29,19 @@ class NearestNeighbour:
             self._nearest = self._search(self._test.points, None, step)
         self.baseline: Array = labels[self._nearest[:, 0]][self._test.of_row]
 
-    def without(self, order: Array, removals: Array, job: Job) -> Iterator[Array]:
-        """The predicted labels without the first N of `order`, for each N of `removals` (ascending)."""
-        removed = np.zeros(len(self._labels), bool)
-        removed[order[: removals[-1]]] = True
-        affected = np.flatnonzero(removed[self._nearest[:, 0]])
+    def after(self, edit: Edit, job: Job) -> Iterator[Array]:
+        """The predicted labels at each of the edit's counts."""
+        edited = edit.applied(self._labels, edit.counts[-1]) != self._labels
+        affected = np.flatnonzero(edited[self._nearest[:, 0]])
         nearest, predicted = self._nearest[affected], self._labels[self._nearest[:, 0]]
-        removed[:] = False
-        for count in removals:
-            removed[order[:count]] = True
+        for count in edit.counts:
+            labels = edit.applied(self._labels, count)
+            removed = labels == REMOVED
             exhausted = removed[nearest].all(axis=1)
-            with job.part(1 / len(removals)) as step:
+            with job.part(1 / len(edit.counts)) as step:
                 nearest[exhausted] = self._search(self._test.points[affected[exhausted]], removed, step)
             first_kept = np.argmin(removed[nearest], axis=1)
-            predicted[affected] = self._labels[nearest[np.arange(len(nearest)), first_kept]]
+            predicted[affected] = labels[nearest[np.arange(len(nearest)), first_kept]]
             yield predicted[self._test.of_row]
 
     def _search(self, queries: Points, removed: Array | None, job: Job) -> Array:

@@ -11,6 +11,7 @@ from oddlens.arrays import Array
 from oddlens.data.dataset import Dataset
 from oddlens.jobs import Job
 from oddlens.neighbours.points import Points
+from oddlens.study.edits import Edit
 from oddlens.study.folds import Fold, StudyImpossible
 from oddlens.study.nearest import NearestNeighbour
 from oddlens.study.results import Curve, Study
@@ -52,26 +53,29 @@ def measure_fold(
     dataset: Dataset,
     points: Points,
     fold: Fold,
-    orders: Mapping[str, Array],
+    edits: Mapping[str, Edit],
     removals: Array,
     rng: np.random.Generator,
     job: Job,
 ) -> FoldResult:
-    """`orders` hold positions in `fold.train`, most unusual first, at least as many as the largest N."""
+    """A curve for each edit, and the baselines; the random one removes the numbers in `removals`."""
     labels, truth = dataset.labels[fold.train], dataset.labels[fold.test]
     with job.part(0.75, "Classifying the test samples") as step:
         classifier = NearestNeighbour(points[fold.train], labels, points[fold.test], step)
     marker = _Marker(labels, truth, classifier.baseline, fold.cases, len(dataset.classes))
-    draws = [rng.choice(len(labels), removals[-1], replace=False) for _ in range(RANDOM_DRAWS)]
+    draws = [
+        Edit.removal(rng.choice(len(labels), removals[-1], replace=False), removals)
+        for _ in range(RANDOM_DRAWS)
+    ]
     with job.part(0.25, "Measuring removal") as measuring:
 
-        def measure(order: Array) -> Curve:
-            with measuring.part(1 / (len(orders) + len(draws))) as step:
-                return marker.curve(order, removals, classifier.without(order, removals, step))
+        def measure(edit: Edit) -> Curve:
+            with measuring.part(1 / (len(edits) + len(draws))) as step:
+                return marker.curve(edit, classifier.after(edit, step))
 
-        curves = measuring.map(measure, [*orders.values(), *draws], counted=False)
-    random_correct = np.array([curve.correct for curve in curves[len(orders) :]])
-    return FoldResult(dict(zip(orders, curves, strict=False)), random_correct, marker.class_baseline)
+        curves = measuring.map(measure, [*edits.values(), *draws], counted=False)
+    random_correct = np.array([curve.correct for curve in curves[len(edits) :]])
+    return FoldResult(dict(zip(edits, curves, strict=False)), random_correct, marker.class_baseline)
 
 
 def pool(
@@ -96,7 +100,7 @@ def pool(
         class_trained=per_class([fold.train for fold in folds]),
         cases=sum(len(np.unique(fold.cases)) for fold in folds),
         folds=len(folds),
-        own_split=bool(folds[0].test[0] < dataset.train_count),
+        own_split=folds[0].is_own_split(dataset),
         classifier=NearestNeighbour.name,
         features=features,
     )
@@ -114,9 +118,11 @@ class _Marker:
     def _count(self, labels: Array) -> Array:
         return np.bincount(labels, minlength=self._class_count)
 
-    def curve(self, order: Array, removals: Array, predictions: Iterable[Array]) -> Curve:
-        class_removed = np.array([self._count(self._labels[order[:count]]) for count in removals])
-        overall_share = removals[-1] / len(self._labels)
+    def curve(self, edit: Edit, predictions: Iterable[Array]) -> Curve:
+        before = self._labels[edit.positions]
+        taken = before != edit.labels
+        class_removed = np.array([self._count(before[:count][taken[:count]]) for count in edit.counts])
+        overall_share = class_removed[-1].sum() / len(self._labels)
         targeted = class_removed[-1] > self._trained * max(0.5, 2 * overall_share)
         points = [self._point(predicted, targeted) for predicted in predictions]
         class_correct, gains, losses, fair_gains = map(np.array, zip(*points, strict=True))

@@ -9,6 +9,8 @@ import numpy as np
 
 from oddlens.arrays import Array
 
+DECISIONS = "decisions"
+
 
 @dataclass(frozen=True, eq=False)
 class Curve:
@@ -50,6 +52,10 @@ class Study:
     """Whether the study held out test samples itself, because the data has none."""
     classifier: str
     features: str
+    action: str = "removal"
+    """What is done to the top N: "removal" or "relabelling"; or `DECISIONS`, the user's own."""
+    optimistic: bool = False
+    """Whether the one who decided could see the test samples."""
 
     @property
     def baseline(self) -> int:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from statistics import NormalDist
 
 import numpy as np
 
 from oddlens.arrays import Array
-from oddlens.study.results import Curve, Study
+from oddlens.study.results import DECISIONS, Curve, Study
 
 SIGNIFICANCE = 0.05
 WIDEST_USEFUL_MARGIN = 0.02
@@ -53,48 +53,64 @@ def judge(study: Study, key: str, name: str, default_key: str) -> Verdict:
     hurts = worsens.any() and not helps.any()
     at = int(np.argmax(np.where(worsens, curve.losses - curve.gains, -1))) if hurts else best
     effect, low, high = _effect(int(curve.gains[at]), int(curve.losses[at]), study.cases, tries)
-    top = f"the top {study.removals[at]:,}"
-    change = f"{effect * 100:+.2f} points (95% interval {low * 100:+.2f} to {high * 100:+.2f})"
-    change += ", with copies and groups counted once" if study.cases < study.total else ""
-    model = f"{study.classifier} accuracy on {study.features} features"
-
+    doubt = ""
     if helps.any():
-        outcome, sentence = (
-            Outcome.HELPS,
-            f"Removal by {name} helps: without {top}, {model} moves by {change}.",
-        )
-        if study.own_split:
-            share = study.removals[at] / study.train_count
-            sentence += (
-                f" That is the top {share:.2%}, or {round(share * _whole_count(study)):,} of the whole set."
-            )
-        if worsens[at:].any():
-            sentence += f" Removing {study.removals[at + np.argmax(worsens[at:])]:,} hurts."
+        outcome = Outcome.HELPS
     elif hurts:
-        outcome, sentence = (
-            Outcome.HURTS,
-            f"Removal by {name} hurts: without {top}, {model} moves by {change}.",
-        )
-        sentence += " No number tried helps."
+        outcome = Outcome.HURTS
     elif improves[at]:
-        doubt = "it comes at the cost of a class" if beats_random[at] else "random removal can do as well"
         outcome = Outcome.NO_EFFECT
-        sentence = f"Removal by {name} has no measurable benefit: without {top}, {model} moves by {change}"
-        sentence += f", but {doubt}."
+        doubt = "it comes at the cost of a class" if beats_random[at] else "random removal can do as well"
     else:
-        vague = (high - low) / 2 > WIDEST_USEFUL_MARGIN
-        outcome = Outcome.TOO_FEW if vague else Outcome.NO_EFFECT
-        finding = f"There are too few samples to tell whether removal by {name} helps"
-        finding = finding if vague else f"Removal by {name} has no measurable effect"
-        if curve.correct[at] > study.baseline:
-            sentence = f"{finding}: at best, without {top}, {model} moves by {change}."
-        else:
-            sentence = f"{finding}: no N up to {study.removals[-1]:,} raises {model}."
+        outcome = Outcome.TOO_FEW if (high - low) / 2 > WIDEST_USEFUL_MARGIN else Outcome.NO_EFFECT
 
     best_removed = int(study.removals[best]) if curve.correct[best] > study.baseline else 0
-    return Verdict(
-        outcome, best_removed, int(study.removals[at]), effect, (low, high), float(p_values[at]), sentence
+    verdict = Verdict(
+        outcome, best_removed, int(study.removals[at]), effect, (low, high), float(p_values[at]), ""
     )
+    return replace(
+        verdict, sentence=_sentence(verdict, study, name, doubt, study.removals[at:][worsens[at:]])
+    )
+
+
+def _sentence(verdict: Verdict, study: Study, name: str, doubt: str, harmful: Array) -> str:
+    count, several = verdict.removed, len(study.removals) > 1
+    subject, given = {
+        "removal": (f"removal by {name}", f"without the top {count:,}"),
+        "relabelling": (f"relabelling by {name}", f"with the top {count:,} relabelled"),
+        DECISIONS: ("your review", f"with {count:,} of its changes to the training set"),
+    }[study.action]
+    finding = {
+        Outcome.HELPS: f"{subject} helps",
+        Outcome.HURTS: f"{subject} hurts",
+        Outcome.NO_EFFECT: f"{subject} has no measurable {'benefit' if doubt else 'effect'}",
+        Outcome.TOO_FEW: f"there are too few samples to tell whether {subject} helps",
+    }[verdict.outcome]
+    model = f"{study.classifier} accuracy on {study.features} features"
+    effect, low, high = (f"{100 * value:+.2f}" for value in (verdict.effect, *verdict.interval))
+    detail = f"{given}, {model} moves by {effect} points (95% interval {low} to {high})"
+    detail += ", with copies and groups counted once" if study.cases < study.total else ""
+    if doubt:
+        detail += f", but {doubt}"
+    elif several and verdict.outcome in (Outcome.NO_EFFECT, Outcome.TOO_FEW):
+        detail = (
+            f"at best, {detail}"
+            if verdict.best_removed
+            else f"no N up to {study.removals[-1]:,} raises {model}"
+        )
+    sentences = [f"{finding[0].upper()}{finding[1:]}: {detail}."]
+    if verdict.outcome == Outcome.HELPS and study.own_split and study.action != DECISIONS:
+        share = count / study.train_count
+        sentences.append(
+            f"That is the top {share:.2%}, or {round(share * _whole_count(study)):,} of the whole set."
+        )
+    if verdict.outcome == Outcome.HELPS and len(harmful):
+        sentences.append(f"Going on to {harmful[0]:,} hurts.")
+    if verdict.outcome == Outcome.HURTS and several:
+        sentences.append("No number tried helps.")
+    if study.optimistic:
+        sentences.append("This is optimistic, because the test samples were on view.")
+    return " ".join(sentences)
 
 
 def _whole_count(study: Study) -> int:

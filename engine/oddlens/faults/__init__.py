@@ -1,0 +1,1 @@
+"""The model behind the `overall` and `wrong-label` rankings. See docs/rankings.md."""
