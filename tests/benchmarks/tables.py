@@ -28,9 +28,9 @@ def read_alone(path):
         connection.execute("CREATE TABLE rows AS FROM read_csv(?)", [str(path)])
 
 
-def compare(work, path):
+def compare(work, path, clean=None):
     ours, _ = timed(lambda: extract(oddlens.load(path), Settings(), Job()), 3)
-    peer, _ = timed(lambda: read_alone(path), 3)
+    peer, _ = timed(lambda: read_alone(clean or path), 3)
     report(work, ours, "DuckDB", peer, f"{ours / peer:.2f} times DuckDB's time")
 
 
@@ -39,6 +39,11 @@ def main():
         path = Path(folder, "table.csv")
         duckdb.sql(MIXED).write_csv(str(path))
         compare("1,000,000 rows of numbers, text and an identifier", path)
+        lines = path.read_text().replace(",", ";").replace(".", ",").splitlines()
+        lines[900_123] = "S;lost;" + lines[900_123].split(";", 2)[2]
+        lines[1000::200_000] = [""] * 5
+        (untidy := Path(folder, "untidy.csv")).write_text("\n".join(lines))
+        compare("The same with decimal commas, empty rows and a stray word", untidy, path)
         digits = oddlens.sample()
         np.savetxt(path, np.column_stack([digits.labels, digits.values.reshape(-1, 784)]), "%d", ",")
         compare("10,000 digits in 785 columns", path)

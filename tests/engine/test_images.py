@@ -47,6 +47,14 @@ def test_copies_of_any_depth_agree(tmp_path, put):
     np.testing.assert_allclose(load(tmp_path).values, [GREY] * 3, atol=1e-3)
 
 
+def test_one_deep_image_does_not_widen_the_others(tmp_path, put):
+    for at in range(4):
+        put(f"{at}.png", GREY)
+    put("deep.png", GREY.astype(np.uint16) * 257)
+    np.testing.assert_array_equal((dataset := load(tmp_path)).values, np.array([GREY] * 5), strict=True)
+    assert said(dataset, "usual 8 bits")
+
+
 @pytest.mark.parametrize("zoom", [1, 10])
 @pytest.mark.parametrize("dtype", [np.uint16, np.float32, np.int32])
 def test_deep_greys_share_one_scale(tmp_path, put, zoom, dtype):

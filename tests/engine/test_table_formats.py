@@ -3,6 +3,7 @@
 import gzip
 import json
 import zipfile
+from datetime import date
 from xml.sax.saxutils import escape
 
 import duckdb
@@ -26,6 +27,10 @@ def numbers(groups, mark, form="{}"):
 
 def dated(form):
     return as_text(ROWS, spell={4: lambda day: day.strftime(form)})
+
+
+def serial(day):
+    return (day - date(1899, 12, 30)).days
 
 
 WAYS = {
@@ -62,6 +67,12 @@ WAYS = {
         form: dated(form)
         for form in ("%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d-%b-%y", "%B %d, %Y", "%Y/%m/%d")
     },
+    "a unit in each cell": as_text(ROWS, spell={1: "{} kg".format, 2: "{:,}m²".format}),
+    "dashes for units": as_text([["", "-", "-", "-", "", "", "", ""], *ROWS]),
+    "saved index": as_text([[at % 20, *row] for at, row in enumerate(ROWS)], ["", *HEADER]),
+    "serial dates": as_text(ROWS, [*HEADER[:4], "Date", *HEADER[5:]], {4: serial}),
+    "some serial dates": as_text(ROWS, spell={4: lambda day: serial(day) if day.day % 2 else day}),
+    "compact dates": as_text(ROWS, [*HEADER[:4], "Date", *HEADER[5:]], {4: "{:%Y%m%d}".format}),
     "midnight": dated("%Y-%m-%dT00:00:00Z"),
 }
 
@@ -83,21 +94,26 @@ def test_without_a_header(tmp_path):
     assert_is_plants(load(path, label="column 8"))
 
 
-@pytest.mark.parametrize("way", ["plain", "title", "empty row", "word", "new level", "German", "CRLF"])
+@pytest.mark.parametrize(
+    "way", ["plain", "title", "empty row", "word", "new level", "German", "commas", "CRLF"]
+)
 def test_large_files_match_small_ones(tmp_path, monkeypatch, way):
     rows = plants(21_000 if way in ("word", "new level") else 1500)
-    rows[1013][1] = np.nan if way == "word" else 1.5
+    rows[1013][1] = np.nan if way in ("word", "commas") else 1.5
     rows[1013][5] = "Ulm" if way == "new level" else "Köln"
     content = {
         "title": lambda: "Plants\n\n" + as_text(rows) + "Total,5\n",
-        "empty row": lambda: as_text([*rows[:700], [""] * 8, *rows[700:]]),
+        "empty row": lambda: as_text([[], *rows[:700], [""] * 8, [], *rows[700:-2], [], *rows[-2:], []]),
+        "commas": lambda: as_text(rows, spell=numbers("", ","), delimiter=";").replace(";nan;", ";lost;"),
         "German": lambda: as_text(rows, spell=numbers(".", ","), delimiter=";"),
         "CRLF": lambda: as_text(rows, lineterminator="\r\n"),
     }.get(way, lambda: as_text(rows).replace(",nan,", ",lost,"))()
     monkeypatch.setattr(text, "LARGE_BYTES", 0)
     dataset = load(saved(tmp_path, content))
     assert_is_plants(dataset, rows)
-    assert ("'lost' in row 1015" in " ".join(dataset.notices)) == (way == "word")
+    assert ("'lost' in row 1015" in " ".join(dataset.notices)) == (way in ("word", "commas"))
+    if way == "empty row":
+        assert dataset.table.place(700) == "row 705 of table.csv" and "3 empty rows" in dataset.notices[0]
 
 
 @pytest.mark.parametrize("mark", ".,")
@@ -136,6 +152,58 @@ def test_equal_sheets_are_asked_about(tmp_path):
         load(path)
     assert (asked.value.option, list(asked.value.choices)) == ("sheet", ["A", "B"])
     assert_is_plants(load(path, sheet="B"))
+
+
+def test_notes_are_no_rival_to_a_small_table(tmp_path):
+    notes = [[f"Remark {at}", "See the protocol"] for at in range(90)]
+    sheets = {"Read me": [["Plants"], ["By Ann"]], "How": notes, "A": [["Title"], [], HEADER, *ROWS]}
+    assert_is_plants(load(workbook(tmp_path / "a.xlsx", sheets)))
+    with pytest.raises(ChoiceNeeded) as asked:
+        load(workbook(tmp_path / "b.xlsx", sheets | {"B": [HEADER, *ROWS]}))
+    assert list(asked.value.choices.items())[:2] == [(name, "30 rows, 8 columns") for name in "AB"]
+
+
+def test_nested_fields_are_columns(tmp_path):
+    rows = [{"it's": {"a": at / 2, 'b"': {"c": -at}}, "v": [at, 1.5 * at]} for at in (1, 5, 2)]
+    rows[0]["it's"].pop("a")
+    path = saved(tmp_path, "\n".join(map(json.dumps, rows)), "a.jsonl")
+    duckdb.read_json(str(path)).write_parquet(str(tmp_path / "a.parquet"))
+    for dataset in (load(path), load(tmp_path / "a.parquet")):
+        found = dict(zip(dataset.column_names, dataset.values[1], strict=True))
+        assert found == {"it's.a": 2.5, "it's.b\".c": -5, "v.0": 5, "v.1": 7.5}
+
+
+@pytest.mark.parametrize("copies", [1, 200])
+@pytest.mark.parametrize(
+    ("last", "is_data"),
+    [
+        ("Max,30,170", True),
+        ("Max,41,", True),
+        ("Total,35,200", True),
+        ("SD,30,170", True),
+        ("Max,40,180", False),
+        ("Total,{0},", False),
+        ("Mean,30,170\nMax,1,1", False),
+        ("\nMax,30,170", False),
+    ],
+)
+def test_a_name_is_not_a_summary(tmp_path, copies, last, is_data):
+    is_data &= (last, copies) != ("Max,41,", 200)  # The unseen middle may hold that maximum.
+    content = "name,age,height\n" + "Ann,20,160\nBo,40,180\nCy,30,175\n" * copies + last.format(90 * copies)
+    assert len(load(saved(tmp_path, content))) == 3 * copies + is_data
+
+
+@pytest.mark.parametrize("word", ["bœuf", "crème", "España", "Ørsted", "città"])
+def test_tiny_western_files(tmp_path, word):
+    assert read_text_columns(f"dish,price\n{word},1\n".encode("cp1252"), "a.csv")["dish"] == [word]
+
+
+@pytest.mark.parametrize("ends", [("\n", "\r\n"), ("\r\n", "\n")])
+def test_a_line_break_in_the_first_cell(tmp_path, monkeypatch, ends):
+    content = f'a,b{ends[0]}"x{ends[1]}y",1{ends[0]}' + f"z,2{ends[0]}" * 500
+    for large in (text.LARGE_BYTES, 0):
+        monkeypatch.setattr(text, "LARGE_BYTES", large)
+        assert load(saved(tmp_path, content)).values[:, 1].sum() == 1001
 
 
 def test_open_document(tmp_path):
@@ -198,13 +266,12 @@ def test_unusual_layouts(tmp_path, content, values):
         ('a,b\n1,2\n3,"4\n6,7\n', "Row 3 .* never closed"),
         ("a,b\n", "no rows"),
         ("\n\n", "empty"),
-        ("name\nAnn\nBo\nCy\n", "no column to compare"),
         (b"PAR1\x15\x00broken", "damaged"),
         ('{"a": 1}\n{"a": ', "damaged"),
         (gzip.compress(CLEAN.encode())[:-20], "damaged"),
         ("1," * 60_000 + "\n" + "2," * 60_000, "limit is 50,000"),
     ],
-    ids=range(11),
+    ids=range(10),
 )
 def test_refusals_name_the_cause(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):

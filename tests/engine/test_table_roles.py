@@ -40,6 +40,10 @@ COLUMNS = {
     "date": (cycle("2024-01-05", "2024-02-01"), "date"),
     "notes": (cycle("", "", "tube cracked", ""), "ignored"),
     "unit": (cycle("mg"), "ignored"),
+    "Ticket": ([f"PC {at}" if at % 4 == 0 else 300_000 + 7 * at for at in range(COUNT)], "identifier"),
+    "__index_level_0__": (cycle(5, 3, 90), "identifier"),
+    "dose": (cycle("5 mg", "10 mg", "20 mg", "control"), "category"),
+    "stay": (cycle("1 day", "2 days"), "number"),
     "spare": (cycle(""), "ignored"),
     "Cabin": ([f"C{at}" if at % 2 else "" for at in range(COUNT)], "ignored"),
     "target": (measured(), "number"),
@@ -84,6 +88,25 @@ def test_bad_cells_keep_their_rows_and_are_reported(tmp_path):
         "15 samples",
     ):
         assert words in " ".join(dataset.notices)
+
+
+def test_another_unit_is_never_read_as_the_usual_one(tmp_path):
+    dataset = table_of(tmp_path, {"mass": [*(f"{x} kg" for x in measured()[1:]), "500 g"], "b": measured()})
+    assert np.isnan(dataset.values[:, 0]).sum() == 1 and "'500 g' in row 61" in dataset.notices[0]
+    with pytest.raises(InputError, match=r"in lb in test\.csv, but in kg"):
+        load(tmp_path / "table.csv", test=saved(tmp_path, "mass,b\n3 lb,1\n4 lb,2\n", "test.csv"))
+
+
+def test_levels_typed_almost_alike_are_one(tmp_path):
+    dataset = table_of(tmp_path, {"state": cycle("OK", "OK", "ok.", "\uff2f\uff2b", "bad"), "b": measured()})
+    assert dataset.table.features[0].levels == ("bad", "OK") and "'ok.'" in dataset.notices[0]
+
+
+def test_a_table_without_features_opens_but_is_not_analysed(tmp_path):
+    dataset = load(saved(tmp_path, "name\nAnn\nBo\nCy\n"))
+    with pytest.raises(InputError, match="no column to compare"):
+        oddlens.analyse(dataset, detectors="knn")
+    assert with_roles(dataset, {"name": Role.category}).values.shape == (3, 1)
 
 
 def test_a_sparse_column_is_not_taken_for_empty(tmp_path):

@@ -16,6 +16,7 @@ from oddlens.data.limits import MOST_CLASSES
 from oddlens.data.wording import counted, dimensions, listed
 from oddlens.errors import InputError
 
+_FULL_STOP = re.compile(r"(?<=[^\W\d])\.$")
 _NOT_CLASSES = "Choose other labels with --label, or none with --no-label."
 
 
@@ -100,9 +101,9 @@ def number_classes(parts: Sequence[Spelt], train_count: int) -> tuple[Array, tup
 
     notices = []
     if merged := [" = ".join(map(repr, sorted(uses))) for uses in spellings.values() if len(uses) > 1]:
-        notices.append(f"Labels that differ only in case or outer spaces are one class: {listed(merged)}.")
+        notices.append(f"Labels that are typed almost alike are one class: {listed(merged)}.")
     if classes and (blank := int((labels == UNLABELLED).sum())):
-        notices.append(f"Without a label, and so scored as unlabelled: {counted(blank, 'sample')}.")
+        notices.append(f"Without a class, and so unlabelled: {counted(blank, 'sample')}.")
     trained = np.bincount(labels[:train_count] + 1, minlength=len(classes) + 1)[1:]
     if untrained := [repr(classes[label]) for label in np.flatnonzero(trained == 0)]:
         notices.append(f"Classes that only the test set has: {listed(untrained)}.")
@@ -110,7 +111,8 @@ def number_classes(parts: Sequence[Spelt], train_count: int) -> tuple[Array, tup
 
 
 def class_identity(name: str) -> str:
-    return unicodedata.normalize("NFC", name.strip().casefold())
+    """The same for "Cat", " cat", "cat." and its full-width form."""
+    return _FULL_STOP.sub("", unicodedata.normalize("NFKC", name).strip().casefold())
 
 
 def _spelling(value: object) -> str:

@@ -29,6 +29,11 @@ _BLANK_DISTANCE = 3.0
 
 def extract_table(dataset: Dataset, training: Array, settings: Settings, job: Job) -> Features:
     """Also serves the kind "raw", which neither scales nor reduces."""
+    if not dataset.values.size:
+        raise InputError(
+            f"{dataset.name} has no column to compare rows by. "
+            "Give at least one column the role number, category or date."
+        )
     raw = settings.features == "raw"
     settings = replace(settings, scaling="none", reduction="none") if raw else settings
     with job.part(0.4) as step:

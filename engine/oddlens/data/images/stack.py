@@ -11,12 +11,12 @@ import numpy as np
 from oddlens.arrays import Array, spans
 from oddlens.data.images.kept import WORKING_SIZE, Kept, Shelf, resized, stretched
 from oddlens.data.limits import require_memory
-from oddlens.data.thumbnails import Thumbnails, between, compress, decompress
+from oddlens.data.thumbnails import Thumbnails, between, compress, decompress, to_bytes
 from oddlens.data.wording import counted, dimensions
 from oddlens.jobs import Job
 
 COMMON_SHARE = 0.75
-"""With this share of the images in one small size, the others are resized to it."""
+"""With this share of the images in one small size, or in 8 bits, the others are made to match."""
 _IMAGES_PER_STEP = 512
 
 
@@ -25,7 +25,10 @@ def stack(images: list[Kept], source: Path, job: Job, notices: list[str]) -> tup
     count, common = len(images), _common_size(images, notices)
     size = common or WORKING_SIZE
     shape = (*size, 3) if any(image.pixels.ndim == 3 for image in images) else size
-    deep = any(image.levels for image in images)
+    deeper = sum(image.levels is not None for image in images)
+    deep = deeper > (1 - COMMON_SHARE) * count
+    if deeper and not deep:
+        notices.append(f"Compared at the usual 8 bits, though they have more: {counted(deeper, 'image')}.")
     growth = count * math.prod(shape) * (4 if deep else 1) - sum(image.pixels.nbytes for image in images)
     require_memory(growth, str(source))
     values = np.empty((count, *shape), np.float32 if deep else np.uint8)
@@ -35,7 +38,7 @@ def stack(images: list[Kept], source: Path, job: Job, notices: list[str]) -> tup
         return (pixels.astype(float) - black) * (255 / (white - black)) if image.unbounded else pixels
 
     levels = None
-    if deep and not common:
+    if deeper and not common:
         levels = np.array([on_common_scale(i, np.array(i.levels or (0, 255))) for i in images], float)
         levels = (levels - levels.min()) * (255 / (np.ptp(levels) or 1))
     offsets = np.zeros(count + 1, np.int64)
@@ -54,6 +57,7 @@ def stack(images: list[Kept], source: Path, job: Job, notices: list[str]) -> tup
             pixels = decompress(image.thumbnail)
             pixels = between(pixels, np.array(image.levels)).astype(np.float32) if image.levels else pixels
         pixels = on_common_scale(image, resized(pixels, size))
+        pixels = pixels if deep or image.levels is None else to_bytes(pixels)
         values[at] = pixels[..., None] if pixels.ndim < len(shape) else pixels
         if at % _IMAGES_PER_STEP == 0:
             job.advance_to(1 - at / count / 2)

@@ -18,7 +18,7 @@ from oddlens.data.tables import numbers
 from oddlens.data.tables.columns import Measured, profile_columns, read_columns
 from oddlens.data.tables.conventions import Conventions
 from oddlens.data.tables.profile import Profile
-from oddlens.data.tables.roles import NORMAL_MARKS, OUTLIER_MARKS, guess_roles, plain_guess
+from oddlens.data.tables.roles import NORMAL_MARKS, OUTLIER_MARKS, ROW_INDEX, guess_roles, plain_guess
 from oddlens.data.wording import counted, listed, quoted
 from oddlens.errors import InputError
 from oddlens.jobs import Job
@@ -40,23 +40,21 @@ def build(name: str, table: Table, chosen: Mapping[str, Role], job: Job, labelle
         if columns[at].role == Role.category:
             parts = [Spelt(["" if numbers.is_error(n) else n for n in p.names], p.codes) for p in parts]
             codes, levels, _ = number_classes(parts, train_count)
-            measured[at], columns[at] = (
-                np.where(codes < 0, np.nan, codes),
-                replace(columns[at], levels=levels),
-            )
+            measured[at] = np.where(codes < 0, np.nan, codes)
+            columns[at] = replace(columns[at], levels=levels)
+            if merged := {name.strip() for part in parts for name in part.names} - {"", *levels}:
+                notices.append(
+                    f"In {columns[at].name!r}, taken as the level that is typed almost alike: "
+                    f"{listed([*map(repr, sorted(merged))])}."
+                )
     shape = _find_pixels(columns, measured, chosen, labelled, bool(table.parts[0].header))
     if shape is None:
         _drop_constants(columns, measured, chosen)
     features = [at for at, column in enumerate(columns) if column.role.is_feature]
-    if not features:
-        roles = listed([f"{column.name!r} ({column.why})" for column in columns])
-        raise InputError(
-            f"{table.parts[0].file} has no column to compare rows by. It has: {roles}. Give one a --role."
-        )
     if blank := {at: count for at in features if (count := np.count_nonzero(np.isnan(measured[at])))}:
         where = listed([f"{count:,} in {columns[at].name!r}" for at, count in blank.items()])
         notices.append(f"Cells without a value, whose rows are kept: {where}.")
-    values = _stack([measured[at] for at in features], job)
+    values = _stack([measured[at] for at in features], job) if features else np.empty((len(table), 0))
 
     single = {column.role: at for at, column in enumerate(columns) if column.role.is_single}
     marks = [Spelt.blank(len(table))]
@@ -113,6 +111,13 @@ def _read(
             raise InputError(
                 f"{cells.file} lacks these columns: {listed(names)}. Add them, or --ignore them."
             )
+        for at in (at for at, role in needed.items() if role == Role.number):
+            usual, own = profiles[0][at].unit, sampled[positions[at]].unit
+            if usual and own and usual.casefold() != own.casefold():
+                raise InputError(
+                    f"{columns[at].name!r} is in {own} in {cells.file}, but in {usual} in "
+                    f"{table.parts[0].file}. Use one unit for both."
+                )
         roles = {positions[at]: role for at, role in needed.items() if positions[at] >= 0}
         with job.part(len(cells) / len(table)) as step:
             read = read_columns(
@@ -198,7 +203,12 @@ def _identifiers(table: Table) -> ColumnText | None:
     found = [at for at, column in enumerate(table.columns) if column.role == Role.identifier]
     if not found:
         return None
-    at = min(found, key=lambda at: table.columns[at].name.casefold() in ("column 1", "unnamed: 0", "index"))
+    at = min(
+        found,
+        key=lambda at: (
+            table.columns[at].why == ROW_INDEX or table.columns[at].name.casefold() in ("column 1", "index")
+        ),
+    )
     return ColumnText(table.parts, tuple(positions[at] for positions in table.positions))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -21,6 +22,7 @@ from oddlens.jobs import Job
 
 _SHOWN_CELLS = 3
 _MANY_ROWS = 20_000
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,22 +64,14 @@ def read_columns(
     """By position: numbers and dates measured, and the columns of any other role spelt."""
     profiles = conventions.profiles
     marks = {at: conventions.decimal_of(profiles[at]) for at, role in roles.items() if role == Role.number}
-    if set(marks.values()) - {"point"} and not (cells.text == ord(".")).any():
-        # Whole numbers read alike with either mark, so they can take the quickest way.
-        quick = {at: "point" for at in marks if profiles[at].is_plain}
-    else:
-        quick = {}
-    wanted = {
-        at: _wanted(profiles[at], role, quick.get(at, marks.get(at)), len(cells))
-        for at, role in roles.items()
-    }
+    wanted = {at: _wanted(profiles[at], role, marks.get(at), len(cells)) for at, role in roles.items()}
     found: dict[int, Measured | Spelt] = {}
     for at, scanned in scan(cells, wanted, job).items():
         job.check()
         if roles[at] in (Role.number, Role.date):
             names = scanned.text.names if scanned.text else ()
             way = marks[at] if at in marks else conventions.order_of(names)
-            found[at] = _measure(scanned, roles[at], way, cells, at)
+            found[at] = _measure(scanned, roles[at], way, profiles[at], cells, at)
         else:
             found[at] = scanned.text or Spelt.blank(len(cells))
     return found
@@ -87,22 +81,24 @@ def _wanted(profile: Profile, role: Role, decimal: str | None, count: int) -> Wa
     if role == Role.number:
         if decimal == "point":
             return Wanted("point", profile.is_plain)
-        return Wanted("comma" if decimal else "whole")
+        return Wanted("comma" if decimal else "whole", profile.is_plain_with_commas)
     if role == Role.date:
-        return Wanted("date")
+        return Wanted("date", all(map(_ISO_DATE.match, profile.counts)))
     closed = count > _MANY_ROWS and min(profile.counts.values(), default=0) > 1
     return Wanted("text", closed, tuple(sorted(set(profile.cells) - {""})) if closed else ())
 
 
-def _measure(scanned: Scanned, role: Role, way: str | None, cells: Cells, at: int) -> Measured:
+def _measure(
+    scanned: Scanned, role: Role, way: str | None, profile: Profile, cells: Cells, at: int
+) -> Measured:
     values, text = scanned.values, scanned.text
     assert values is not None
     unusable = np.zeros(0, int)
     if text is not None:
-        read = dates.readings if role == Role.date else numbers.readings
+        read = dates.column_readings if role == Role.date else numbers.readings
         parsed = np.full(len(text.names), np.nan)
         doubtful = []
-        for code, options in enumerate(map(read, text.names)):
+        for code, options in enumerate(map(read, map(profile.bare, text.names))):
             if way is None and len(set(options.values())) > 1:
                 doubtful.append(code)
             parsed[code] = options.get(way or "", next(iter(options.values()), np.nan))

@@ -32,7 +32,13 @@ class Database:
     def run(self, query: str, parameters: Sequence[object] = ()) -> list[Array]:
         """The columns of the result, masked where they are null."""
         self.job.check()
-        return list(self.connection.execute(query, parameters).fetchnumpy().values())
+        # A relation is computed whole and on all cores, where `execute` would stream its rows.
+        result = self.connection.sql(query, params=parameters or None)
+        return [] if result is None else list(result.fetchnumpy().values())
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
 
 
 @contextmanager

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from datetime import date
 
+from oddlens.data.options import DATES
+
 _MONTH_NAMES = (
     "january januar janvier janv enero ene|february februar février févr febrero|march märz mär mrz mars "
     "marzo|april avril avr abril abr|may mai mayo|june juni juin junio|july juli juillet juil julio|"
@@ -24,6 +26,19 @@ _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ")
 _NUMERIC = re.compile(r"(\d{1,4})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{1,2})")
 _YEAR_MONTH = re.compile(r"((?:19|20)\d\d)-(\d\d)")
 _EPOCH = date(1970, 1, 1).toordinal()
+SERIAL = r"[1-7]\d{4}(?:[.,]\d+)?"
+"""A spreadsheet's count of days, for the years 1927 to 2118."""
+SERIAL_EPOCH = 25_569
+RECENT_SERIALS = (32_874, 49_310)
+"""From 1990 to 2034."""
+_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
+
+
+def column_readings(cell: str) -> dict[str, float]:
+    """As `readings`, for a column of dates. There, 45296 and 20240105 are dates too."""
+    if re.fullmatch(SERIAL, text := cell.strip()):
+        return dict.fromkeys(DATES, float(text.replace(",", ".")) - SERIAL_EPOCH)
+    return readings("-".join(compact.groups()) if (compact := _COMPACT.fullmatch(text)) else cell)
 
 
 def readings(cell: str) -> dict[str, float]:
@@ -69,4 +84,4 @@ def _orders(text: str) -> dict[str, tuple[int, int, int]]:
 
 
 def _either(year: int, month: int, day: int) -> dict[str, tuple[int, int, int]]:
-    return dict.fromkeys(("day-first", "month-first"), (year, month, day))
+    return dict.fromkeys(DATES, (year, month, day))

@@ -33,6 +33,11 @@ def report_margins(cells: Cells, notices: list[str]) -> None:
         notices.append(f"{cells.file} has no header, so its columns are numbered.")
 
 
+def report_gaps(count: int, file: str, notices: list[str]) -> None:
+    if count:
+        notices.append(f"Skipped in {file}: {counted(count, 'empty row')}.")
+
+
 def margins(rows: Sequence[Row], outline: Outline) -> tuple[tuple[tuple[str, ...], ...], ...]:
     """The rows above and below the data, without the header."""
     above = tuple(tuple(row) for at, row in enumerate(rows[: outline.start]) if at != outline.header)
@@ -46,13 +51,13 @@ def cells_of_rows(rows: list[list[str]], file: str, form: Form, job: Job, notice
     require_width(max(map(len, rows)), file)
     rows = rows[: used[-1] + 1]
     reach = used[0] + END_ROWS
-    outline = find_outline(rows if len(rows) <= reach + END_ROWS else rows[:reach] + rows[-END_ROWS:])
+    whole = len(rows) <= reach + END_ROWS
+    outline = find_outline(rows if whole else rows[:reach] + rows[-END_ROWS:], whole)
     header = [] if outline.header is None else rows[outline.header]
     kept = [at for at in used if outline.start <= at < len(rows) - outline.footer]
     if not kept:
         raise InputError(f"{file} has no rows of data.")
-    if gaps := kept[-1] - kept[0] + 1 - len(kept):
-        notices.append(f"Skipped in {file}: {counted(gaps, 'empty row')}.")
+    report_gaps(kept[-1] - kept[0] + 1 - len(kept), file, notices)
     kept = _without_headings(rows, kept, header, outline, file, notices)
     if form.format == "text":
         header = _fit_lengths(rows, kept, header, file, notices)

@@ -19,24 +19,8 @@ _DIGITS = {
     )
     for decimal, mark, groups in (("point", ".", ","), ("comma", ",", "."))
 }
-_MISSING = {
-    "",
-    "na",
-    "n/a",
-    "n.a.",
-    "nan",
-    "nat",
-    "null",
-    "none",
-    "<na>",
-    "missing",
-    "-",
-    "--",
-    "–",
-    "—",
-    "?",
-    ".",
-}
+_WITH_UNIT = re.compile(r"([-+−]?[\d.,][\d.,'\s]*?(?:[eE][-+]?\d+)?)\s*((?:[^\W\d]|[°‰/])[^\s,;]{0,11})")
+_MISSING = re.compile(r"|n/?a|n\.a\.|nan|nat|null|none|<na>|missing|--?|[–—?.]")
 _ERROR_CELL = re.compile(r"#(N/A|NV|[A-Z/0_]+[!?])|Err:\d+")
 _INFINITE = re.compile(r"[-+−]?(inf(inity)?|∞)", re.IGNORECASE)
 
@@ -48,7 +32,7 @@ def is_error(cell: str) -> bool:
 
 def is_missing(cell: str) -> bool:
     """Whether a cell says that there is no value, were it among numbers or dates."""
-    return cell.strip().casefold() in _MISSING
+    return bool(_MISSING.fullmatch(cell.strip().casefold()))
 
 
 def is_valueless(cell: str) -> bool:
@@ -66,6 +50,13 @@ def readings(cell: str) -> dict[str, float]:
         if (digits := pattern.fullmatch(match["digits"])) and (digits[1] or digits[2]):
             found[decimal] = float(f"{sign}{re.sub('[^0-9]', '', digits[1])}.{digits[2] or 0}e{exponent}")
     return found
+
+
+def split_unit(cell: str) -> tuple[str, str]:
+    """Such as ("12.3", "kg"). The unit is empty if there is none, and a plural is made singular."""
+    if readings(cell) or not (match := _WITH_UNIT.fullmatch(cell.strip())) or not readings(match[1]):
+        return cell, ""
+    return match[1], re.sub(r"(?<=[a-z]{2})s$", "", match[2])
 
 
 def number(cell: str, decimal: str) -> float:

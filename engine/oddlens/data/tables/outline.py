@@ -8,16 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from oddlens.data.tables import dates, numbers
+from oddlens.data.tables import dates, numbers, summaries
 
 Row = Sequence[str]
 _MOST_TITLE_ROWS = 60
 _COLUMNS_JUDGED = 40
-_SUMMARY = re.compile(
-    r"((grand |sub)?totals?|sum|summe|gesamt|somme|totale|totaal|suma|mean|average|avg|mittelwert|moyenne"
-    r"|median|std|st\.? ?dev|sd|sem|min|max|count)\b ?(:|\(.*\))?",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -40,8 +35,8 @@ def filled(row: Row) -> list[int]:
     return [at for at, cell in enumerate(row) if cell.strip()]
 
 
-def find_outline(rows: Sequence[Row]) -> Outline:
-    """`rows` has something in it. The middle of a long table may be left out."""
+def find_outline(rows: Sequence[Row], whole: bool) -> Outline:
+    """`rows` has something in it. Unless they are `whole`, the middle of a long table is left out."""
     used = [at for at, row in enumerate(rows) if any(map(str.strip, row))]
     middle = used[len(used) // 3 :] if len(used) > 2 else used[-1:]
     body = [rows[at] for at in middle[:: len(middle) // 20 + 1]]
@@ -57,7 +52,8 @@ def find_outline(rows: Sequence[Row]) -> Outline:
     start = top + is_header
     if is_header and len(below) > 2 and _holds_units(rows[below[0]], shape):
         start = below[0] + 1
-    return Outline(top if is_header else None, start, _footer(rows, start, len(dense), shape), measured)
+    footer = _footer(rows, start, judged, len(dense), shape, whole)
+    return Outline(top if is_header else None, start, footer, measured)
 
 
 def _cell(row: Row, at: int) -> str:
@@ -134,6 +130,8 @@ def _is_bracketed(row: Row) -> bool:
 
 def _holds_units(row: Row, shape: Outline) -> bool:
     """Whether a row has no value at all, and words over the measurements but not beside them."""
+    if all(re.fullmatch(r"[-–—=]+", row[at].strip()) for at in filled(row)):
+        return True  # No units, or a rule under the header.
     cells = {at: row[at].strip() for at in filled(row) if not numbers.is_valueless(row[at])}
     over = {cell for at, cell in cells.items() if at in shape.measured}
     beside = [cell for at, cell in cells.items() if at not in shape.measured]
@@ -143,15 +141,30 @@ def _holds_units(row: Row, shape: Outline) -> bool:
     return _is_bracketed(row) or (captioned and len(shape.measured) > 1)
 
 
-def _footer(rows: Sequence[Row], start: int, width: int, shape: Outline) -> int:
+def _is_summary(rows: Sequence[Row], start: int, at: int, judged: Sequence[int], whole: bool) -> bool:
+    place = filled(rows[at])[0]
+    caption, body = _cell(rows[at], place), [row for row in rows[start:at] if filled(row)]
+    if not (body and summaries.is_caption(caption)) or any(_cell(row, place) == caption for row in body):
+        return False
+    if not filled(rows[at - 1]) or _is_summary(rows, start, at - 1, judged, whole):
+        return True
+    beside = [column for column in judged if column != place]
+    columns = [[_cell(row, column) for row in body] for column in beside]
+    # A word among numbers is no name.
+    return _mostly_values([_cell(row, place) for row in body]) or summaries.summarises(
+        caption, [_cell(rows[at], column) for column in beside], columns, whole
+    )
+
+
+def _footer(
+    rows: Sequence[Row], start: int, judged: Sequence[int], width: int, shape: Outline, whole: bool
+) -> int:
     end = len(rows)
     for at in range(len(rows) - 1, max(start, len(rows) - _MOST_TITLE_ROWS), -1):
         if places := filled(rows[at]):
             first = rows[at][places[0]].strip()
             column = [_cell(row, places[0]) for row in rows[max(start, at - 200) : at]]
-            summary = (
-                _SUMMARY.fullmatch(first) and first not in column and (shape.measured or len(places) == 1)
-            )
+            summary = bool(shape.measured) and _is_summary(rows, start, at, judged, whole)
             recent = rows[max(start + 1, at - 8) : at]
             apart = next(
                 (not filled(r) for r in recent[::-1] if len(filled(r)) not in range(1, width)), False

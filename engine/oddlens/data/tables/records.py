@@ -42,12 +42,3 @@ def find_records(data: bytes, delimiter: str, job: Job) -> Records | None:
         delimiters += int(np.count_nonzero(separators))
         job.advance_to(span.stop / len(text))
     return None if inside else Records(np.concatenate(ends) + 1, delimiters)
-
-
-def is_regular(data: bytes, starts: Array, delimiters: int, width: int) -> bool:
-    """Whether these rows end alike, have `width` cells on average, and each hold something."""
-    text, count = np.frombuffer(data, np.uint8), len(starts) - 1
-    returns = data.find(b"\r", starts[0], starts[-1]) >= 0
-    if returns and not (text[starts[1:] - 2] == _RETURN).all():
-        return False
-    return delimiters == count * (width - 1) and bool(np.diff(starts).min() > width + returns)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from oddlens.data.tables.profile import Profile
 
 OUTLIER_MARKS = {"1", "1.0", "1,0", "true", "t", "yes", "y", "x", "o", "outlier", "anomaly", "anomalous"}
 NORMAL_MARKS = {"", "0", "0.0", "0,0", "false", "f", "no", "n", "inlier", "normal", "nominal"}
+ROW_INDEX = "a saved row index"
 
 _LABEL_NAMES = (
     "label labels class classes klasse classe clase",
@@ -35,6 +37,8 @@ _SUBJECT_WORDS = {
 }
 _CODE_WORDS = {"code", "zip", "zipcode", "postcode", "plz", "type", "category", "site", "batch", "region"}
 _NOTE_WORDS = {"note", "notes", "comment", "comments", "remark", "remarks", "description", "bemerkung"}
+_INDEX_NAME = re.compile(r"__index_level_\d+__|Unnamed: 0(\.\d+)?|level_0")
+"""As pandas names it."""
 _FEW_LEVELS = 20
 
 
@@ -61,19 +65,23 @@ def plain_guess(profile: Profile, first: bool = False) -> Guess:
     words, levels = set(profile.words), len(profile.counts)
     if not levels:
         return Guess(Role.ignored, "empty")
+    if profile.is_integers and (
+        _INDEX_NAME.fullmatch(profile.name) or (first and profile.has_header and not words)
+    ):
+        return Guess(Role.identifier, ROW_INDEX)
     if words & _TRUTH_WORDS and levels <= 4:
         if {cell.casefold() for cell in profile.counts} <= OUTLIER_MARKS | NORMAL_MARKS:
             return Guess(Role.truth, "by its name")
         return Guess(Role.ignored, "seems to mark outliers, but not by 1 and 0")
     if profile.kind == Role.date:
         return Guess(Role.date, "dates")
-    if profile.kind == Role.number and words & {"date", "datum", "timestamp"} and not words & _ID_WORDS:
+    if profile.kind == Role.number and profile.is_named_as_date and not words & _ID_WORDS:
         return Guess(Role.number, "dates written as numbers")
     if guess := _naming(profile, first):
         return guess
     if profile.kind == Role.number and not profile.is_padded:
         if not (profile.is_integers and words and profile.words[-1] in _CODE_WORDS):
-            return Guess(Role.number, "numbers")
+            return Guess(Role.number, f"numbers in {profile.unit}" if profile.unit else "numbers")
     elif words & _NOTE_WORDS or sum(len(cell.split()) for cell in profile.counts) > 5 * levels > 50:
         return Guess(Role.ignored, "free text")
     if profile.variety == 1 and levels > max(2, 0.9 * len(profile.cells)):
@@ -104,22 +112,14 @@ def _naming(profile: Profile, first: bool) -> Guess | None:
             if repeats and profile.variety <= 0.5
             else Guess(Role.identifier, "by its name")
         )
-    if (
-        profile.variety > 0.9
-        and words
-        and (words <= naming | _ROW_WORDS or profile.words == ["unnamed", "0"])
-    ):
+    if profile.variety > 0.9 and words and words <= naming | _ROW_WORDS:
         return Guess(Role.identifier, "by its name")
     if profile.variety == 1 and profile.is_integers and len(profile.values) > 4:
         if profile.counts_rows and (first or not profile.is_whole_column or len(profile.values) > 19):
             return Guess(Role.identifier, "counts the rows")
         lengths = set(map(len, profile.values))
         numbered = last in {"no", "nr", "number", "#", "key", "ref"} and len(lengths) == 1
-        if (
-            numbered
-            or (first and not words and profile.has_header)
-            or (first and len(lengths) == 1 and min(lengths) > 7)
-        ):
+        if numbered or (first and len(lengths) == 1 and min(lengths) > 7):
             return Guess(Role.identifier, "all different")
     return None
 
@@ -157,7 +157,7 @@ def _plain_label(profiles: Sequence[Profile], guesses: Sequence[Guess]) -> int |
         profile, others = profiles[at], [other for other in features if other != at]
         if len(profile.counts) < 2 or profile.variety > 0.34:
             continue
-        if any(guesses[other].role != Role.number for other in others):
+        if any(guesses[other].role != Role.number or profiles[other].could_be_dates for other in others):
             continue
         if guesses[at].role == Role.category and profile.kind == Role.category:
             return None if set(profile.words) & {"sex", "gender"} else at

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,16 +14,19 @@ from oddlens.arrays import Array
 from oddlens.data.cells import Cells
 from oddlens.data.labels import Spelt
 from oddlens.data.limits import LONGEST_ROW
-from oddlens.data.tables.database import Database, database
+from oddlens.data.tables.database import Database, database, literal
+from oddlens.data.tables.dates import SERIAL, SERIAL_EPOCH
 from oddlens.errors import InputError
 from oddlens.jobs import Job
 
 _MANY_COLUMNS = 50
+_FEW_SURPRISES = 5000
 _CASTS = {
     "point": "TRY_CAST({0} AS DOUBLE)",
     "comma": "CASE WHEN NOT contains({0}, '.') THEN TRY_CAST(replace({0}, ',', '.') AS DOUBLE) END",
     "whole": "CASE WHEN NOT contains({0}, '.') THEN TRY_CAST({0} AS DOUBLE) END",
-    "date": "CASE WHEN {0} LIKE '____-__-__%' THEN epoch(TRY_CAST({0} AS TIMESTAMPTZ)) / 86400 END",
+    "date": "CASE WHEN {0} LIKE '____-__-__%' THEN epoch(TRY_CAST({0} AS TIMESTAMPTZ)) / 86400 "
+    + f"WHEN regexp_full_match({{0}}, '{SERIAL}') THEN replace({{0}}, ',', '.')::DOUBLE - {SERIAL_EPOCH} END",
 }
 
 
@@ -32,7 +35,7 @@ class Wanted:
     kind: Literal["point", "comma", "whole", "date", "text"]
     """Numbers with that decimal mark or with none, dates, or text."""
     plain: bool = False
-    """Whether all cells are expected to be plain numbers or, for text, among `levels`."""
+    """Whether nearly all cells are expected to be plain values or, for text, among `levels`."""
     levels: tuple[str, ...] = ()
 
 
@@ -51,10 +54,14 @@ def scan(cells: Cells, wanted: Mapping[int, Wanted], job: Job) -> dict[int, Scan
         source = _Source(base, base.store("cells.csv", cells.text), cells)
         if any(want.kind == "date" for want in wanted.values()):
             base.run("SET TimeZone = 'UTC'")
-        try:
-            return _scan(source, wanted)
-        except duckdb.ConversionException:
-            return _scan(source, {at: Wanted(want.kind) for at, want in wanted.items()})
+        found = _scan_plain(source, {at: want for at, want in wanted.items() if want.plain})
+        rest = {at: Wanted(want.kind) for at, want in wanted.items() if at not in found}
+        for want, count in Counter(rest.values()).items():
+            if count > _MANY_COLUMNS:
+                found |= _scan_as_one(source, [at for at in rest if rest[at] == want], want)
+        if rest := {at: want for at, want in rest.items() if at not in found}:
+            found |= _fetch(source, rest, source.query({}), len(cells))
+        return found
 
 
 @dataclass(frozen=True)
@@ -63,37 +70,78 @@ class _Source:
     path: str
     cells: Cells
 
-    @property
-    def parameters(self) -> list[str]:
-        return [self.path, self.cells.delimiter]
-
     def query(self, types: Mapping[int, str]) -> str:
         """The rows, as columns c0, c1 and so on."""
         columns = ", ".join(f"c{at}: '{types.get(at, 'VARCHAR')}'" for at in range(self.cells.width))
         longest = min(LONGEST_ROW, int(np.diff(self.cells.starts).max()) + 1024)
+        # Left to itself, DuckDB takes a line break within a cell for the kind that ends the rows.
+        newline = r"\r\n" if self.cells.text[-2:].tobytes() == b"\r\n" else r"\n"
         return (
-            f"read_csv(?, delim=?, columns={{{columns}}}, header=false, auto_detect=false, quote='\"', "
-            f"escape='\"', max_line_size={max(longest, 2_000_000)})"
+            f"read_csv({literal(self.path)}, delim={literal(self.cells.delimiter)}, columns={{{columns}}}, "
+            f"header=false, auto_detect=false, quote='\"', escape='\"', new_line='{newline}', "
+            f"max_line_size={max(longest, 2_000_000)})"
         )
 
+    def select(self, picks: Iterable[str], rows: str, count: int) -> list[Array]:
+        arrays = self.base.run(f"SELECT {', '.join(picks) or 1} FROM {rows}")
+        if len(arrays[0]) != count:
+            raise InputError(f"{self.cells.file} has irregular rows. Save it again from a spreadsheet.")
+        return arrays
 
-def _scan(source: _Source, wanted: Mapping[int, Wanted]) -> dict[int, Scanned]:
-    found: dict[int, Scanned] = {}
-    for want, count in Counter(wanted.values()).items():
-        if count > _MANY_COLUMNS and not want.plain:
-            found |= _scan_as_one(source, [at for at in wanted if wanted[at] == want], want)
-    if rest := {at: want for at, want in wanted.items() if at not in found}:
-        found |= _fetch(source, rest, source.query, len(source.cells))
+
+def _scan_plain(source: _Source, wanted: Mapping[int, Wanted]) -> dict[int, Scanned]:
+    """In one pass that keeps no strings. A column with more than a few surprises is left out."""
+    cells = source.cells
+    if len(wanted) > _MANY_COLUMNS:
+        # DuckDB is slow to plan thousands of expressions, so it parses these as it reads.
+        typed = {at: "DOUBLE" for at, want in wanted.items() if want.kind == "point"}
+        try:
+            arrays = (
+                source.select((f"c{at}" for at in typed), source.query(typed), len(cells)) if typed else []
+            )
+        except duckdb.ConversionException:
+            return {}
+        return {at: _scanned(values, None, ()) for at, values in zip(typed, arrays, strict=True)}
+    if not wanted:
+        return {}
+    picks, levels = [], {}
+    for at, want in wanted.items():
+        if want.kind == "text":
+            levels[at] = _define_levels(source.base, at, "SELECT unnest(?)", [list(want.levels)])
+            parsed, surprise = f"enum_code(TRY_CAST(c{at} AS levels{at}))::INTEGER", "-1"
+        else:
+            parsed, surprise = _cast(want, at), "'-inf'::DOUBLE"
+        picks.append(f"coalesce({parsed}, CASE WHEN c{at} IS NOT NULL THEN {surprise} END) AS v{at}")
+    found = {}
+    for at, array in zip(wanted, source.select(picks, source.query({}), len(cells)), strict=True):
+        rows = np.flatnonzero(np.ma.filled(array == (-1 if at in levels else -np.inf), False))
+        if len(rows) <= _FEW_SURPRISES:
+            found[at] = _with_surprises(
+                array, levels.get(at), rows, [cells.row(row)[at] for row in rows.tolist()]
+            )
     return found
+
+
+def _with_surprises(array: Array, levels: Sequence[str] | None, rows: Array, typed: Sequence[str]) -> Scanned:
+    if levels is None and not typed:
+        return _scanned(array, None, ())
+    names = {name: code for code, name in enumerate(dict.fromkeys([*(levels or ()), *typed]))}
+    codes = np.full(len(array), len(names), np.int32) if levels is None else array
+    codes[rows] = [names[cell] for cell in typed]
+    if levels is None:
+        array[rows] = np.nan
+    return _scanned(array if levels is None else None, codes, list(names))
+
+
+def _cast(want: Wanted, at: int) -> str:
+    return _CASTS[want.kind].replace("{0}", f"c{at}")
 
 
 def _scan_as_one(source: _Source, columns: Sequence[int], want: Wanted) -> dict[int, Scanned]:
     """Columns of one kind as one long column, since DuckDB is slow to plan thousands of expressions."""
     names = ", ".join(f"c{at}" for at in columns)
     count = len(source.cells) * len(columns)
-    long = _fetch(
-        source, {0: want}, lambda _: f"(SELECT unnest([{names}]) AS c0 FROM {source.query({})})", count
-    )[0]
+    long = _fetch(source, {0: want}, f"(SELECT unnest([{names}]) AS c0 FROM {source.query({})})", count)[0]
     found = {}
     for place, at in enumerate(columns):
         own, text = slice(place, None, len(columns)), None
@@ -107,40 +155,27 @@ def _scan_as_one(source: _Source, columns: Sequence[int], want: Wanted) -> dict[
     return found
 
 
-def _fetch(
-    source: _Source, wanted: Mapping[int, Wanted], rows: Callable[[Mapping[int, str]], str], count: int
-) -> dict[int, Scanned]:
-    base, types, picks = source.base, {}, {}
-    levels: dict[int, Sequence[str]] = {}
+def _fetch(source: _Source, wanted: Mapping[int, Wanted], rows: str, count: int) -> dict[int, Scanned]:
+    base, picks = source.base, {}
     for at, want in wanted.items():
-        if want.plain and want.kind == "text":
-            levels[at] = _define_levels(base, at, "SELECT unnest(?)", [list(want.levels)])
-            types[at], picks[f"t{at}"] = f"levels{at}", f"enum_code(c{at})"
-        elif want.plain:
-            types[at], picks[f"v{at}"] = "DOUBLE", f"c{at}"
-        elif want.kind == "text":
+        if want.kind == "text":
             picks[f"t{at}"] = f"c{at}"
         else:
-            picks[f"v{at}"] = _CASTS[want.kind].format(f"c{at}")
+            picks[f"v{at}"] = _cast(want, at)
             picks[f"t{at}"] = f"CASE WHEN v{at} IS NULL THEN c{at} END"
-    query = f"SELECT {', '.join(f'{pick} AS {name}' for name, pick in picks.items())} FROM {rows(types)}"
-    parameters = source.parameters
-    if unknown := [at for at in wanted if f"t{at}" in picks and at not in levels]:
-        base.run(f"CREATE OR REPLACE TABLE parsed AS {query}", parameters)
-        picks = {name: name for name in picks}
-        counts = base.run(f"SELECT {', '.join(f'count(t{at})' for at in unknown)} FROM parsed")
-        for at, texts in zip(unknown, counts, strict=True):
-            if texts[0]:
-                distinct = f"SELECT DISTINCT t{at} FROM parsed WHERE t{at} IS NOT NULL"
-                levels[at] = _define_levels(base, at, distinct)
-                picks[f"t{at}"] = f"enum_code(t{at}::levels{at})"
-            else:
-                del picks[f"t{at}"]
-        query, parameters = f"SELECT {', '.join(picks.values()) or 1} FROM parsed", []
-    arrays = base.run(query, parameters)
-    if len(arrays[0]) != count:
-        raise InputError(f"{source.cells.file} has irregular rows. Save it again from a spreadsheet.")
-    results = dict(zip(picks, arrays, strict=False))
+    named = ", ".join(f"{pick} AS {name}" for name, pick in picks.items())
+    base.run(f"CREATE OR REPLACE TABLE parsed AS SELECT {named} FROM {rows}")
+    picks, levels = {name: name for name in picks}, {}
+    counts = base.run(f"SELECT {', '.join(f'count(t{at})' for at in wanted)} FROM parsed")
+    for at, texts in zip(wanted, counts, strict=True):
+        if texts[0]:
+            levels[at] = _define_levels(
+                base, at, f"SELECT DISTINCT t{at} FROM parsed WHERE t{at} IS NOT NULL"
+            )
+            picks[f"t{at}"] = f"enum_code(t{at}::levels{at})"
+        else:
+            del picks[f"t{at}"]
+    results = dict(zip(picks, source.select(picks.values(), "parsed", count), strict=False))
     return {at: _scanned(results.get(f"v{at}"), results.get(f"t{at}"), levels.get(at, ())) for at in wanted}
 
 
@@ -153,5 +188,7 @@ def _define_levels(base: Database, at: int, query: str, parameters: Sequence[obj
 def _scanned(values: Array | None, codes: Array | None, levels: Sequence[str]) -> Scanned:
     return Scanned(
         None if values is None else np.ma.filled(values, np.nan),
-        None if codes is None else Spelt([*levels, ""], np.ma.filled(codes.astype(np.int32), len(levels))),
+        None
+        if codes is None
+        else Spelt([*levels, ""], np.ma.filled(codes.astype(np.int32, copy=False), len(levels))),
     )

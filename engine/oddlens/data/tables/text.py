@@ -5,19 +5,17 @@ from __future__ import annotations
 import codecs
 import csv
 import io
+import locale
 import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-import numpy as np
-
 from oddlens.data.cells import Cells, Form
 from oddlens.data.limits import require_memory
 from oddlens.data.tables import numbers
-from oddlens.data.tables.grid import END_ROWS, cells_of_rows, margins, require_width
-from oddlens.data.tables.outline import filled, find_outline
-from oddlens.data.tables.records import find_records, is_regular
+from oddlens.data.tables.grid import END_ROWS, cells_of_rows
+from oddlens.data.tables.large_text import regular_cells
 from oddlens.data.wording import counted
 from oddlens.errors import InputError
 from oddlens.jobs import Job
@@ -26,7 +24,8 @@ LARGE_BYTES = 1 << 19
 """From here on, a regular file is not split into Python strings."""
 _DELIMITERS = "\t;|,"
 """The rarer in ordinary cells, the earlier."""
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251"]
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+"""Code page 1250 is too like 1252 to be told from it, so it counts only where it is the system's own."""
 _DECLARED = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*\r?(?:\n|(?<=\r))', re.IGNORECASE)
 _REMARK = re.compile(r"^ *#.*", re.MULTILINE)
 _BYTES_PER_SPLIT_BYTE = 20
@@ -42,7 +41,11 @@ def read_text(data: bytes, file: str, encoding: str | None, job: Job, notices: l
     else:
         delimiter = _delimiter(head.decode(errors="ignore"))
     form = Form("text", delimiter, encoding, marked, newline[0].decode() if newline else "\n")
-    if len(data) >= LARGE_BYTES and delimiter != " " and (cells := _regular_cells(data, file, form, job)):
+    if (
+        len(data) >= LARGE_BYTES
+        and delimiter != " "
+        and (cells := regular_cells(data, file, form, job, notices))
+    ):
         return cells
     require_memory(len(data) * _BYTES_PER_SPLIT_BYTE, file)
     text = data.decode()
@@ -57,7 +60,8 @@ def _as_utf8(data: bytes, file: str, encoding: str | None, notices: list[str]) -
     if encoding is None:
         from charset_normalizer import from_bytes
 
-        match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()
+        telling, likely = data[:4096] if data.isascii() else data, [*_ENCODINGS, locale.getencoding()]
+        match = from_bytes(telling, cp_isolation=likely, threshold=1, preemptive_behaviour=False).best()
         encoding = "utf_8" if match is None or match.encoding == "ascii" else match.encoding
         if not encoding.startswith("utf"):
             notices.append(f"{file} was read as {encoding}. If letters look wrong, pass --encoding.")
@@ -121,40 +125,3 @@ def _all_rows(text: str, delimiter: str, file: str, job: Job) -> list[list[str]]
             "Close or remove it."
         )
     return rows
-
-
-def _regular_cells(data: bytes, file: str, form: Form, job: Job) -> Cells | None:
-    """The cells as a view of `data`, or None if its rows need tidying."""
-    data = data if data.endswith(b"\n") else data + form.newline.encode()
-    if not data.endswith(b"\n") or (records := find_records(data, form.delimiter, job)) is None:
-        return None
-    starts = records.starts
-    count = len(starts) - 1
-    reach = max(12, min(END_ROWS, 50_000 * count // max(1, records.delimiters)))
-    if count <= 2 * reach:
-        return None
-    ends = data[: starts[reach]] + data[starts[-reach - 1] :]
-    rows = list(_reader(ends.decode(), form.delimiter))
-    if len(rows) != 2 * reach or not all(map(filled, rows[reach - 1 : reach + 1])):
-        return None
-    require_width(width := len(rows[reach]), file)
-    outline = find_outline(rows)
-    header = () if outline.header is None else tuple(rows[outline.header])
-    body = rows[outline.start : len(rows) - outline.footer]
-    outer = sum(max(0, len(row) - 1) for row in rows) - len(body) * (width - 1)
-    starts = starts[outline.start : len(starts) - outline.footer]
-    tidy = all(len(row) == width and any(map(str.strip, row)) for row in body) and len(header) in (0, width)
-    if not (tidy and is_regular(data, starts, records.delimiters - outer, width)):
-        return None
-    if not all((header and header[at].strip()) or any(row[at] for row in body) for at in range(width)):
-        return None
-    if outline.header is not None:
-        line = data[records.starts[outline.header] : records.starts[outline.header + 1]]
-        if data.find(line, starts[0]) >= 0:
-            return None
-    text = np.frombuffer(data, np.uint8)[starts[0] : starts[-1]]
-    row_numbers = np.arange(outline.start + 1, outline.start + len(starts), dtype=np.int32)
-    above, below = margins(rows, outline)
-    return Cells(
-        file, form, header, text, form.delimiter, width, starts - starts[0], row_numbers, above, below
-    )

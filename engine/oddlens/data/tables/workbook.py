@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import io
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
+from typing import NamedTuple
 from zipfile import ZipFile, is_zipfile
 
 from python_calamine import (
@@ -22,13 +24,18 @@ from python_calamine import (
 from oddlens.data.cells import Cells, Form
 from oddlens.data.limits import MOST_WORKBOOK_BYTES, require_memory
 from oddlens.data.options import ChoiceNeeded, NoSuchSheet
-from oddlens.data.tables.grid import cells_of_rows
+from oddlens.data.tables.grid import END_ROWS, cells_of_rows
+from oddlens.data.tables.outline import filled, find_outline
 from oddlens.data.wording import counted, listed
 from oddlens.errors import InputError
 from oddlens.jobs import Job
 
 _BYTES_PER_CELL = 150
 _OBVIOUSLY_LARGER = 3
+_NOTES = re.compile(
+    r"read.?me|notes?|about|info|instructions|legend|contents|meta.?data|code.?book|(data.)?dictionary",
+    re.IGNORECASE,
+)
 
 
 def read_workbook(
@@ -66,7 +73,7 @@ def read_workbook(
     require_memory((chosen.total_height + 1) * (chosen.total_width + 1) * _BYTES_PER_CELL, file)
     rows = []
     for row in job.call(lambda: chosen.to_python(skip_empty_area=False, preserve_errors=True)):
-        rows.append([cell if isinstance(cell, str) else _spelt(cell) for cell in row])
+        rows.append([*map(_spelt, row)])
         job.check()
     with suppress(MergedCellsNotSupported):
         _fill_merged(rows, chosen.merged_cell_ranges)
@@ -96,15 +103,43 @@ def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
 
 
 def _obvious(sheets: Sequence[CalamineSheet], file: str) -> str:
-    """The sheet that dwarfs the others, as data does its notes and summaries."""
-    largest, *rest = sorted(sheets, key=lambda sheet: -sheet.height * sheet.width)
-    if rest and largest.height * largest.width < _OBVIOUSLY_LARGER * rest[0].height * rest[0].width:
-        choices = {s.name: f"{counted(s.height, 'row')}, {counted(s.width, 'column')}" for s in sheets}
+    """The only sheet that is more than notes, or the one that dwarfs the others, as data does a summary."""
+    if len(sheets) == 1:
+        return sheets[0].name
+    glances = sorted(map(_glance, sheets), key=lambda glance: glance.is_notes)
+    tables = [glance for glance in glances if not glance.is_notes] or glances
+    largest, *rest = sorted(tables, key=lambda glance: -glance.rows * glance.columns)
+    if rest and largest.rows * largest.columns < _OBVIOUSLY_LARGER * rest[0].rows * rest[0].columns:
+        choices = {g.name: f"{counted(g.rows, 'row')}, {counted(g.columns, 'column')}" for g in glances}
         raise ChoiceNeeded("sheet", f"Which sheet of {file} holds the data?", choices)
     return largest.name
 
 
+class _Glance(NamedTuple):
+    name: str
+    rows: int
+    """Without titles and header."""
+    columns: int
+    is_notes: bool
+
+
+def _glance(sheet: CalamineSheet) -> _Glance:
+    rows = [[*map(_spelt, row)] for row in sheet.to_python(nrows=2 * END_ROWS)]
+    if not any(map(filled, rows)):
+        return _Glance(sheet.name, 0, 0, True)
+    whole = len(rows) >= sheet.height
+    outline = find_outline(rows, whole)
+    body = rows[outline.start : len(rows) - outline.footer * whole]
+    count = sum(map(bool, map(filled, body))) + max(0, sheet.height - len(rows))
+    is_prose = not outline.measured and sheet.width <= 2 and whole
+    return _Glance(
+        sheet.name, count, sheet.width, count < 3 or is_prose or bool(_NOTES.fullmatch(sheet.name))
+    )
+
+
 def _spelt(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell
     if isinstance(cell, CellError):
         return cell.value
     if isinstance(cell, bool):
