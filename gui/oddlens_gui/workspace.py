@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWid
 from oddlens_gui import theme
 from oddlens_gui.commands import Commands
 from oddlens_gui.document import Document
+from oddlens_gui.model_offer import ModelOffer
 from oddlens_gui.pages.data import DataPage
 from oddlens_gui.pages.page import Page
 from oddlens_gui.pages.samples import SamplesPage
@@ -47,7 +48,10 @@ class Workspace(QWidget):
             )
         self._list.currentTextChanged.connect(self.show_page)
         self.toolbar = ToolBar(document, commands)
-        self.setLayout(column(self.toolbar, row(self._list, self._stack, spacing=0), spacing=0))
+        self.model_offer = ModelOffer(self, document)
+        self.setLayout(
+            column(self.toolbar, self.model_offer, row(self._list, self._stack, spacing=0), spacing=0)
+        )
         document.work.busy_changed.connect(self._follow_analysis)
 
     def welcome(self) -> None:

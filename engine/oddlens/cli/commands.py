@@ -20,6 +20,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+model = typer.Typer(help="The model that the neural features use for photos.", no_args_is_help=True)
+app.add_typer(model, name="model")
 
 
 @app.command()
@@ -59,6 +61,16 @@ def detectors() -> None:
         print(f"{key:{width}}  {detector.name}: {detector.explanation}")
 
 
+@model.command()
+def download() -> None:
+    """Fetch the photo model, once. After that it works offline."""
+    from oddlens.features.neural.store import download_model
+
+    with output.progress_bar("Downloading") as job:
+        folder = download_model(job)
+    output.say(f"The photo model is ready, in {folder}.")
+
+
 def _analyse(request: Request, *, study: bool, **changes: Any) -> "Analysis":
     from oddlens.data import ReadOptions
     from oddlens.detectors import resolve
@@ -67,7 +79,8 @@ def _analyse(request: Request, *, study: bool, **changes: Any) -> "Analysis":
 
     # Mistakes in the options should not cost a long wait.
     changes |= request.fields_of(Settings)
-    resolve(Settings(**changes).detectors)
+    # The stand-in is for a session, which may name the file of its attached features.
+    resolve(Settings(**{"embeddings": "unknown", **changes}).detectors)
     _check_outputs(request)
     with output.progress_bar("Reading") as job:
         opened = open_any(request.data, ReadOptions(**request.fields_of(ReadOptions)), job)
@@ -87,6 +100,8 @@ def _check_outputs(request: Request) -> None:
         if not path.parent.is_dir() or path.is_dir():
             cause = "it is a folder" if path.is_dir() else f"the folder {path.parent} does not exist"
             raise InputError(f"Cannot write {path}: {cause}.")
+        if path.resolve() in map(Path.resolve, filter(None, (request.model, request.embeddings))):
+            raise InputError(f"{path} is being read, and would be overwritten. Choose another file.")
     if request.csv and request.csv.resolve() in map(Path.resolve, filter(None, (request.data, request.save))):
         raise InputError(f"--csv would overwrite {request.csv}. Choose another file.")
 

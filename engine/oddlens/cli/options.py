@@ -74,6 +74,12 @@ class Request:
         str | None, _scoring("--detectors", "Keys from 'oddlens detectors', or paper, or all.", "A,B")
     ] = None
     features: Annotated[str | None, _scoring("--features", f"{', '.join(FEATURES)}.", "KIND")] = None
+    model: Annotated[
+        Path | None, _scoring("--model", "The photo model's folder, or an ONNX model of your own.", "PATH")
+    ] = None
+    embeddings: Annotated[
+        Path | None, _scoring("--embeddings", "A row per sample, in .npy, .npz or HDF5.", "FILE")
+    ] = None
     k: Annotated[int | None, _scoring("--k", f"Neighbourhood size ({Settings.k}).", "N")] = None
     seed: Annotated[int | None, _scoring("--seed", f"Random state ({Settings.seed}).", "N")] = None
     merge: Annotated[
@@ -83,6 +89,15 @@ class Request:
     assignments: Annotated[
         list[str] | None, _scoring("--set", "A detector's parameter. Repeatable.", "KEY.NAME=N")
     ] = None
+
+    def __post_init__(self) -> None:
+        # Naming a file chooses the features that use it, even over a session's own.
+        for name, kind in (("model", "neural"), ("embeddings", "attached")):
+            if getattr(self, name) is None:
+                continue
+            if self.features not in (None, "auto", kind):
+                raise InputError(f"--{name} gives the {kind} features, so it cannot go with {self.features}.")
+            object.__setattr__(self, "features", kind)
 
     @property
     def roles(self) -> dict[str, str]:
