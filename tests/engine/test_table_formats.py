@@ -126,6 +126,13 @@ def test_a_wide_table_with_one_word(tmp_path, mark):
     assert "'column 61': 'lost' in row 514" in " ".join(dataset.notices)
 
 
+def test_levels_with_marks_among_decimal_commas(tmp_path):
+    rows = [[f"{at},5", ("a.b", "a,b", "z")[at % 3]] for at in range(21_000)]
+    dataset = load(saved(tmp_path, as_text(rows, ["x", "site"], delimiter=";")))
+    levels = dataset.table.features[1].levels
+    assert [[str(x).replace(".", ","), levels[int(code)]] for x, code in dataset.values.tolist()] == rows
+
+
 def test_workbook(tmp_path):
     as_typed = [[*row[:2], f"{row[2]:,}" if at % 2 else row[2], *row[3:]] for at, row in enumerate(ROWS)]
     sheets = {"Read me": [["Hello"]], "Data": [["Plants"], [], HEADER, *as_typed, [], ["Mean", 1.5]]}

@@ -13,6 +13,7 @@ from oddlens.data.tables import dates, numbers
 from oddlens.data.tables.profile import Profile
 
 Reader = Callable[[str], dict[str, float]]
+_ONES = str.maketrans("23456789", "11111111")
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,9 @@ class Conventions:
     def decimal_of(self, profile: Profile) -> str | None:
         """None if nothing tells."""
         if profile.is_plain and self._writes_points:
-            return (
-                self.decimal
-                if self.form.format == "text"
-                and self.decimal
-                and not _shown(profile.values, numbers.readings)
-                else "point"
-            )
-        own = _shown(profile.values, numbers.readings)
+            is_open = self.decimal and self.form.format == "text" and not _shown_marks(profile.values)
+            return self.decimal if is_open else "point"
+        own = _shown_marks(profile.values)
         if self.form.format != "text" and any("." in cell and "," not in cell for cell in profile.values):
             return "point"  # Stored numbers are spelt with one, whatever was typed beside them.
         return _only(own) or self.decimal or _only(self._marks) or self._usual(profile)
@@ -57,14 +53,12 @@ class Conventions:
     @cached_property
     def _dressed_marks(self) -> set[str]:
         columns = (p for p in self.profiles if not p.is_plain and p.kind == Role.number)
-        return _shown((cell for p in columns for cell in p.values), numbers.readings)
+        return _shown_marks(cell for p in columns for cell in p.values)
 
     @cached_property
     def _marks(self) -> set[str]:
         plain = (cell for p in self.profiles if p.is_plain for cell in p.values if "." in cell)
-        return self._dressed_marks | (
-            {"point"} if any(len(numbers.readings(c)) == 1 for c in plain) else set()
-        )
+        return self._dressed_marks | _shown_marks(plain)
 
     @cached_property
     def _orders(self) -> set[str]:
@@ -83,6 +77,11 @@ def ask(role: Role, cell: str, column: str, place: str) -> ChoiceNeeded:
 def _shown(cells: Iterable[str], read: Reader) -> set[str]:
     """The conventions of those cells that can be read in one way only."""
     return {next(iter(found)) for found in map(read, cells) if len(found) == 1}
+
+
+def _shown_marks(cells: Iterable[str]) -> set[str]:
+    """Cells that differ only in their digits show the same, so each pattern is read once."""
+    return _shown({cell.translate(_ONES) for cell in cells}, numbers.readings)
 
 
 def _only(conventions: set[str]) -> str | None:

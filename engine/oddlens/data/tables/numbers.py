@@ -11,6 +11,7 @@ _DRESSED = re.compile(
     r"(?P<digits>[\d.,](?:[\d.,' ]*[\d.,])?)(?P<exponent>[eE][-+]?\d{1,3})?"
     rf" ?(?:(?P<percent>%)|{_CURRENCY})?(?P<after>-)?(?(open)\))"
 )
+SWAPPED_MARKS = str.maketrans(",.", ".,")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _PLAINER = str.maketrans("−–\u2010\u2011’\u00a0\u202f\u2009", "----'   ") | _FULL_WIDTH
 _DIGITS = {

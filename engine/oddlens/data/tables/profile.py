@@ -18,7 +18,6 @@ from oddlens.data.tables import dates, numbers
 
 _PLAIN = re.compile(r"(?:(?:-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)?\n)*+")
 _WHOLE = re.compile(r"(?:-?\d+(?:[.,]0+)?\n)*+")
-_SWAPPED_MARKS = str.maketrans(",.", ".,")
 _PADDED = re.compile(r"0\d+")
 _LETTERED = re.compile(r"[A-Z].*\d")
 _DATE_WORDS = {"date", "datum", "fecha", "datetime", "timestamp", "dob"}
@@ -62,7 +61,7 @@ class Profile:
     @cached_property
     def unit(self) -> str:
         """The one that most cells end with, or that some share with the column's name."""
-        if self.is_plain:
+        if self._is_all_numbers:
             return ""
         units: Counter[str] = Counter()
         for cell, count in self._said.items():
@@ -77,19 +76,21 @@ class Profile:
         number, unit = numbers.split_unit(cell) if self.unit else (cell, "")
         return number if unit.casefold() == self.unit.casefold() else cell
 
-    @property
+    @cached_property
     def is_plain_with_commas(self) -> bool:
-        return bool(_PLAIN.fullmatch("\n".join(self.cells).translate(_SWAPPED_MARKS) + "\n"))
+        return bool(_PLAIN.fullmatch("\n".join(self.cells).translate(numbers.SWAPPED_MARKS) + "\n"))
 
     @cached_property
     def values(self) -> list[str]:
         """The different cells that are numbers."""
-        return [cell for cell in map(self.bare, self.counts) if self.is_plain or numbers.readings(cell)]
+        return [
+            cell for cell in map(self.bare, self.counts) if self._is_all_numbers or numbers.readings(cell)
+        ]
 
     @cached_property
     def kind(self) -> Role:
         """Number, date or category, whatever the column is for."""
-        if self.is_plain and not self.is_named_as_date:
+        if self._is_all_numbers and not self.is_named_as_date:
             return Role.number if self.counts else Role.category
         is_dated = self.is_named_as_date or any(map(dates.readings, self._said))
         if is_dated and self._is_mostly(dates.column_readings):
@@ -101,6 +102,10 @@ class Profile:
     @property
     def is_named_as_date(self) -> bool:
         return not _DATE_WORDS.isdisjoint(self.words)
+
+    @property
+    def _is_all_numbers(self) -> bool:
+        return self.is_plain or self.is_plain_with_commas
 
     @cached_property
     def _said(self) -> dict[str, int]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import duckdb
@@ -16,6 +17,7 @@ from oddlens.data.labels import Spelt
 from oddlens.data.limits import LONGEST_ROW
 from oddlens.data.tables.database import Database, database, literal
 from oddlens.data.tables.dates import SERIAL, SERIAL_EPOCH
+from oddlens.data.tables.numbers import SWAPPED_MARKS
 from oddlens.errors import InputError
 from oddlens.jobs import Job
 
@@ -51,7 +53,7 @@ def scan(cells: Cells, wanted: Mapping[int, Wanted], job: Job) -> dict[int, Scan
     if not wanted:
         return {}
     with database(cells.file, job) as base:
-        source = _Source(base, base.store("cells.csv", cells.text), cells)
+        source = _Source(base, cells)
         if any(want.kind == "date" for want in wanted.values()):
             base.run("SET TimeZone = 'UTC'")
         found = _scan_plain(source, {at: want for at, want in wanted.items() if want.plain})
@@ -67,8 +69,17 @@ def scan(cells: Cells, wanted: Mapping[int, Wanted], job: Job) -> dict[int, Scan
 @dataclass(frozen=True)
 class _Source:
     base: Database
-    path: str
     cells: Cells
+    swapped: bool = False
+    """Whether DuckDB sees commas as points and points as commas, which is quicker than replacing them."""
+
+    @cached_property
+    def path(self) -> str:
+        if self.swapped:
+            return self.base.store(
+                "swapped.csv", self.cells.text.tobytes().translate(bytes.maketrans(b",.", b".,"))
+            )
+        return self.base.store("cells.csv", self.cells.text)
 
     def query(self, types: Mapping[int, str]) -> str:
         """The rows, as columns c0, c1 and so on."""
@@ -92,6 +103,11 @@ class _Source:
 def _scan_plain(source: _Source, wanted: Mapping[int, Wanted]) -> dict[int, Scanned]:
     """In one pass that keeps no strings. A column with more than a few surprises is left out."""
     cells = source.cells
+    if cells.delimiter != "," and {want.kind for want in wanted.values()} - {"text", "date"} == {"comma"}:
+        source = replace(source, swapped=True)
+        wanted = {
+            at: replace(want, kind="point") if want.kind == "comma" else want for at, want in wanted.items()
+        }
     if len(wanted) > _MANY_COLUMNS:
         # DuckDB is slow to plan thousands of expressions, so it parses these as it reads.
         typed = {at: "DOUBLE" for at, want in wanted.items() if want.kind == "point"}
@@ -107,7 +123,9 @@ def _scan_plain(source: _Source, wanted: Mapping[int, Wanted]) -> dict[int, Scan
     picks, levels = [], {}
     for at, want in wanted.items():
         if want.kind == "text":
-            levels[at] = _define_levels(source.base, at, "SELECT unnest(?)", [list(want.levels)])
+            levels[at] = want.levels
+            seen = [level.translate(SWAPPED_MARKS) if source.swapped else level for level in want.levels]
+            _define_levels(source.base, at, "SELECT unnest(?::VARCHAR[])", [seen])
             parsed, surprise = f"enum_code(TRY_CAST(c{at} AS levels{at}))::INTEGER", "-1"
         else:
             parsed, surprise = _cast(want, at), "'-inf'::DOUBLE"
