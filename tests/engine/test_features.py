@@ -19,7 +19,7 @@ def features_of(values, kind, training=None):
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.float64])
 def test_raw_does_not_copy(dtype):
     values = np.arange(60, dtype=dtype).reshape(3, 4, 5)
-    features = features_of(values, "auto")
+    features = features_of(values, "raw")
     assert features.kind == "raw" and not features.fitted
     assert np.shares_memory(features.points.rows, values) and features.points.columns == 20
 

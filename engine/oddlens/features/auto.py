@@ -47,4 +47,4 @@ def extract_auto(dataset: Dataset, training: Array, settings: Settings, job: Job
 
 
 def with_notice(features: Features, notice: str) -> Features:
-    return replace(features, notices=(notice, *features.notices))
+    return replace(features, notices=(*features.notices, notice))
