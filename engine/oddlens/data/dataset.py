@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from oddlens.arrays import Array
+from oddlens.data.arrays.origin import Origin
 from oddlens.data.cells import ColumnText
 from oddlens.data.table import Table
 from oddlens.data.tone import Tone
@@ -45,6 +46,10 @@ class Dataset:
     notices: tuple[str, ...] = ()
     table: Table | None = None
     """The columns and cells of a table file. `values` then has a column for each of its `features`."""
+    origin: Origin | None = None
+    """How an array file held the samples."""
+    checksums: Array | None = None
+    """uint32: the CRC-32 of each sample's image file."""
 
     def __len__(self) -> int:
         return len(self.labels)

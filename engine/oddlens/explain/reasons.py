@@ -40,7 +40,11 @@ WORTH_SAYING = -2.0
 LOG_ODDS_RANKINGS = ("overall", "wrong-label")
 LARGEST_CUT_SHARE = 0.05
 MOST_ROWS_INSPECTED = 3000
-_SIGN_PHRASES = {Sign.NOISY: "noisier than usual", Sign.SMOOTH: "fainter or smoother than usual"}
+_SIGN_PHRASES = {
+    Sign.NOISY: "noisier than usual",
+    Sign.SMOOTH: "smoother than usual",
+    Sign.FAINT: "nearly blank",
+}
 
 
 class Reasons:

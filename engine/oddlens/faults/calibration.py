@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from oddlens.arrays import Array
 from oddlens.jobs import Job
 
-USUAL_ERROR_RATE = 0.02
+USUAL_ERROR_ODDS = math.log(0.02)
+ERROR_ODDS_RANGE = (math.log(0.01), math.log(0.4))
 MOST_CLASSES_WITH_PAIRS = 50
 """Up to here, each class's votes count for or against each other class with a weight of their own."""
-PAIR_PENALTY = 0.15
-VOTE_PENALTY = 0.02
+ERROR_PENALTY, VOTE_PENALTY, PAIR_PENALTY = 2.0, 0.02, 0.15
+CAUTIOUS_BELOW = 300
 
 
 class Calibration:
+    """A multinomial logistic model of the true class, fitted together with the rate of wrong labels."""
+
     def __init__(self, opinions: Array, labels: Array, shares: Array, job: Job) -> None:
         """`opinions` is (voters, rows, classes); the first voter is the strongest."""
         from scipy.optimize import minimize
@@ -22,33 +27,41 @@ class Calibration:
         self._voters, self._log_shares = len(opinions), np.log(shares).astype(np.float32)
         classes, rows = len(shares), np.arange(len(labels))
         self._paired = classes <= MOST_CLASSES_WITH_PAIRS
-        self._weights = np.r_[5.0, np.zeros(self._voters - 1 + self._paired * classes * (classes + 1))]
-        penalties = np.where(np.arange(len(self._weights)) < self._voters, VOTE_PENALTY, PAIR_PENALTY)
-        chance = (USUAL_ERROR_RATE * shares / (1 - shares))[labels]
+        # A small class's own weights must not be free to explain its wrong labels away.
+        caution = PAIR_PENALTY * (1 + CAUTIOUS_BELOW / (shares * len(labels)))
+        of_pairs = np.r_[caution, np.repeat(caution, classes)] if self._paired else np.empty(0)
+        penalties = np.r_[ERROR_PENALTY, np.full(self._voters, VOTE_PENALTY), of_pairs]
+        expected = np.r_[USUAL_ERROR_ODDS, np.zeros(len(penalties) - 1)]
+        # Mistakes land in a class in proportion to its size, or evenly: take the geometric mean.
+        landing = np.sqrt(shares / (1 - shares) / (classes - 1))[labels]
         # By class, then by row: sums over a few classes are slow the other way round.
         votes = np.ascontiguousarray(opinions.transpose(0, 2, 1))
 
-        def loss(weights: Array) -> tuple[float, Array]:
+        def loss(parameters: Array) -> tuple[float, Array]:
             job.check()
-            self._weights = weights
+            rate, self._weights = 1 / (1 + math.exp(-parameters[0])), parameters[1:]
             slopes = self._logits(votes)
             slopes = np.exp(np.maximum(slopes - slopes.max(axis=0), -50))
             slopes /= slopes.sum(axis=0)
-            believed = slopes[labels, rows]
-            likelihood = (1 - USUAL_ERROR_RATE) * believed + chance * (1 - believed)
+            believed = slopes[labels, rows].astype(float)
+            mistaken = landing * (1 - believed)
+            likelihood = (1 - rate) * believed + rate * mistaken
             slopes[labels, rows] -= 1
-            slopes *= ((1 - USUAL_ERROR_RATE - chance) * believed / likelihood).astype(np.float32)
-            gradient = [votes.reshape(self._voters, -1) @ slopes.ravel()]
+            slopes *= ((1 - rate - rate * landing) * believed / likelihood).astype(np.float32)
+            gradient = [
+                np.sum((believed - mistaken) / likelihood, keepdims=True) * rate * (1 - rate),
+                votes.reshape(self._voters, -1) @ slopes.ravel(),
+            ]
             gradient += [slopes.sum(axis=1), (slopes @ votes[0].T).ravel()] if self._paired else []
-            return penalties @ weights**2 - np.log(likelihood).sum(), np.concatenate(
+            offsets = parameters - expected
+            return penalties @ offsets**2 - np.log(likelihood).sum(), np.concatenate(
                 gradient
-            ) + 2 * penalties * weights
+            ) + 2 * penalties * offsets
 
-        bounds = [(0 if at < self._voters else None, None) for at in range(len(self._weights))]
-        self._weights = minimize(
-            loss, self._weights, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 80}
-        ).x
-        self.error_rate = _error_rate(doubt(self.logits(opinions), labels, shares)[0])
+        start = expected + 5 * (np.arange(len(expected)) == 1)
+        bounds = [ERROR_ODDS_RANGE, *[(0, None)] * self._voters, *[(None, None)] * len(of_pairs)]
+        fitted = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 80}).x
+        self.error_odds, self._weights = float(fitted[0]), fitted[1:]
 
     def logits(self, opinions: Array) -> Array:
         return self._logits(opinions.transpose(0, 2, 1)).T
@@ -73,12 +86,3 @@ def doubt(logits: Array, labels: Array, shares: Array) -> tuple[Array, Array]:
     top = others[rows, best]
     elsewhere = top + np.log(np.exp(others - top[:, None]).sum(axis=1))
     return elsewhere - logits[rows, labels] + np.log(shares / (1 - shares))[labels], best
-
-
-def _error_rate(doubts: Array) -> float:
-    """A few steps of EM from the usual rate; more would drift where the classes overlap."""
-    rate, ratios = USUAL_ERROR_RATE, np.exp(np.clip(doubts, -30, 30))
-    for _ in range(5):
-        wrong = rate * ratios / (rate * ratios + 1 - rate)
-        rate = (wrong.sum() + 100 * USUAL_ERROR_RATE) / (len(ratios) + 100)
-    return float(np.clip(rate, 0.005, 0.3))

@@ -38,9 +38,9 @@ class Classifier:
             self._calibration = Calibration(opinions, labels[chosen], self._sizes / len(labels), step)
 
     @property
-    def error_rate(self) -> float:
-        """The estimated share of wrong labels."""
-        return self._calibration.error_rate
+    def error_odds(self) -> float:
+        """The estimated log-odds that a label is wrong."""
+        return self._calibration.error_odds
 
     def log_probabilities(self, rows: Array, fitted_as: Array) -> Array:
         """(rows, classes), up to a constant per row. `fitted_as` is each row's place in the fit, or -1."""

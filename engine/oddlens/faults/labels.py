@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 
 import numpy as np
 
 from oddlens.arrays import Array, positions_by_value
 from oddlens.data.dataset import UNLABELLED
-from oddlens.faults.calibration import USUAL_ERROR_RATE, doubt
+from oddlens.faults.calibration import USUAL_ERROR_ODDS, doubt
 from oddlens.faults.cases import Cases
 from oddlens.faults.classifier import Classifier
 from oddlens.faults.sampling import spread_over_classes
@@ -56,8 +55,7 @@ class LabelCheck:
     @property
     def prior_odds(self) -> float:
         """The log-odds that a label is wrong, before looking at the sample."""
-        rate = self._classifier.error_rate if self._classifier else USUAL_ERROR_RATE
-        return math.log(rate / (1 - rate))
+        return self._classifier.error_odds if self._classifier else USUAL_ERROR_ODDS
 
     def check(self, rows: Array, labels: Array, cases: Array | None) -> tuple[Array, Array]:
         """The doubt about each label, and the likeliest other class. `cases` is None for new samples."""

@@ -11,30 +11,32 @@ from oddlens.arrays import Array
 
 
 class Sign(IntEnum):
-    """The ways in which a sample can be faulty. The first four are the rows of the tables below."""
+    """The ways in which a sample can be faulty. All but the last are the rows of the tables below."""
 
     ISOLATED = 0
     REMOTE = 1
     NOISY = 2
     SMOOTH = 3
-    BLANK = 4
+    FAINT = 4
+    BLANK = 5
 
 
-# Each row is one way to be faulty: weights for the standardised isolation, remoteness and grain, for the
-# doubt about the label, and a constant. Their odds add up. See docs/rankings.md for how they were chosen.
+# A row per sign: the weights of the standardised isolation, remoteness, grain and faintness, the weight of
+# the doubt about the label, and a constant. The signs' odds add up. See docs/rankings.md.
 IMAGE_SIGNS = np.array([
-    [1.65, 0.0, 0.0, 0.2, -5.6],  # Unlike its nearest neighbours.
-    [0.0, 2.5, 0.0, 0.0, -12.0],  # Far from the bulk, even in company.
-    [0.0, 0.0, 3.0, 0.0, -13.5],  # Noisy.
-    [1.5, 0.0, -1.2, 0.0, -8.0],  # Smooth or faint.
+    [1.65, 0.0, 0.0, 0.0, 0.2, -5.6],
+    [-0.5, 2.7, 0.0, 0.0, 0.0, -10.5],
+    [0.0, 0.0, 3.0, 0.0, 0.0, -13.5],
+    [1.5, 0.0, -1.2, 0.0, 0.0, -8.0],
+    [0.0, 0.0, 0.0, 1.5, 0.0, -10.0],
 ])  # fmt: skip
 TABLE_SIGNS = np.array([
-    [2.0, 0.0, 0.0, 0.0, -7.5],
-    [0.0, 2.0, 0.0, 0.0, -7.0],
+    [2.0, 0.0, 0.0, 0.0, 0.0, -7.5],
+    [0.0, 2.0, 0.0, 0.0, 0.0, -7.0],
 ])  # fmt: skip
 PRIOR_MEMBERS = 10
 """A class's spread is pulled towards the usual one as if by this many samples."""
-USUAL_SPREADS = {True: (0.08, 0.1, 0.12), False: (0.3, 0.3, 1.0)}
+USUAL_SPREADS = {True: (0.08, 0.1, 0.12, 0.2), False: (0.3, 0.3, 1.0, 1.0)}
 """For images and for tables: what a class's spread is assumed to be where no class is large."""
 BLANK_ODDS = 8.0
 

@@ -11,8 +11,8 @@ from oddlens.jobs import Job
 from oddlens.neighbours.points import Points
 from oddlens.neighbours.search import Index
 
-MEASURES = ("isolation", "remoteness", "grain")
-"""All are logs. Distance to the nearest members; distance to the bulk; see `Placed.grain`."""
+MEASURES = ("isolation", "remoteness", "grain", "faintness")
+"""All are logs. Distance to the nearest members; distance to the bulk; see `Placed`."""
 COMPONENTS = 128
 BULK_SAMPLE = 400
 IMAGE_NEIGHBOURS, TABLE_NEIGHBOURS = 30, 10
@@ -41,21 +41,26 @@ class Profile:
         self._index = Index(self._points(rows), job)
         distances, nearest = self._nearest(None if len(rows) > 1 else self._index.points, job)
         self._least_distance = 0.05 * float(np.median(distances)) + 1e-9
+        nothing = np.zeros(len(rows))
         self._excuses = (
             LOCALITY
             * is_images
-            * np.column_stack((np.log(distances + self._least_distance), np.zeros(len(rows)), members.grain))
+            * np.column_stack((np.log(distances + self._least_distance), nothing, members.grain, nothing))
         )
-        self.of_members = self._measures(rows, members.grain, everyone, distances, nearest)
+        self.of_members = self._measures(rows, members, everyone, distances, nearest)
 
     def measure(self, samples: Placed, job: Job) -> Array:
         """(samples, measures) for samples that are not members."""
         rows, nowhere = samples.coordinates[:, : self._width] - self._centre, np.full(len(samples.grain), -1)
-        return self._measures(rows, samples.grain, nowhere, *self._nearest(self._points(rows), job))
+        return self._measures(rows, samples, nowhere, *self._nearest(self._points(rows), job))
 
-    def _measures(self, rows: Array, grain: Array, places: Array, distances: Array, nearest: Array) -> Array:
+    def _measures(
+        self, rows: Array, placed: Placed, places: Array, distances: Array, nearest: Array
+    ) -> Array:
         isolation = np.log(distances + self._least_distance)
-        measures = np.column_stack((isolation, self._remoteness(rows, places), grain))
+        measures = np.column_stack(
+            (isolation, self._remoteness(rows, places), placed.grain, placed.faintness)
+        )
         return np.asarray(measures - self._excuses[nearest].mean(axis=1))
 
     def _points(self, rows: Array) -> Points:

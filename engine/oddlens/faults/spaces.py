@@ -18,6 +18,8 @@ TABLE_COMPONENTS = 128
 MOST_PIXELS_A_SIDE = 28
 WHITENING = 0.2
 """Components are divided by their variance to this power: fine detail gains weight, but not all."""
+BLANK_RANGE = 0.02
+"""Of the data set's range of brightness."""
 FARTHEST = 1e6
 """In a column's usual spread. Beyond it a value is no more suspect, and its square could overflow."""
 
@@ -28,11 +30,13 @@ class Placed:
     """float32."""
     grain: Array
     """Images: the log of the fine detail that the set's main pixel patterns leave unexplained."""
+    faintness: Array
+    """Images: minus the log of the pixels' standard deviation."""
     blank: Array
     """Images of one colour."""
 
     def __getitem__(self, rows: Array) -> Placed:
-        return Placed(self.coordinates[rows], self.grain[rows], self.blank[rows])
+        return Placed(*(values[rows] for values in vars(self).values()))
 
 
 class ImageSpace:
@@ -53,8 +57,10 @@ class ImageSpace:
     def place(self, samples: Samples) -> Placed:
         levels = samples.levels()
         coordinates = self._features.split(self._vectors(samples, levels))[0] * self._weights
-        grain = np.log(self._patterns.split(self._pixels(levels))[1] + self._least_grain)
-        return Placed(coordinates, grain, is_blank(levels))
+        pixels = self._pixels(levels)
+        grain = np.log(self._patterns.split(pixels)[1] + self._least_grain)
+        faintness = -np.log(pixels.std(axis=1) + 0.005)
+        return Placed(coordinates, grain, faintness, np.ptp(pixels, axis=1) < BLANK_RANGE)
 
     @staticmethod
     def _vectors(samples: Samples, levels: Array) -> Array:
@@ -64,11 +70,6 @@ class ImageSpace:
     def _pixels(levels: Array) -> Array:
         size = (min(side, MOST_PIXELS_A_SIDE) for side in levels.shape[1:3])
         return resample(grey(levels), *size).reshape(len(levels), -1)
-
-
-def is_blank(levels: Array) -> Array:
-    """Whether each image's brightness varies by under 2% of the data set's range."""
-    return np.asarray(np.ptp(grey(levels).reshape(len(levels), -1), axis=1) < 0.02)
 
 
 class TableSpace:
@@ -92,7 +93,7 @@ class TableSpace:
         coordinates = self._scaled(samples)
         if self._reduction is not None:
             coordinates = np.column_stack(self._reduction.split(coordinates))
-        return Placed(coordinates, np.zeros(len(samples)), np.zeros(len(samples), bool))
+        return Placed(coordinates, *np.zeros((2, len(samples))), np.zeros(len(samples), bool))
 
     def _scaled(self, samples: Samples) -> Array:
         scaled = (samples.points.numbers() - self._centre) * self._weights
