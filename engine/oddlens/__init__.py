@@ -15,8 +15,10 @@ if TYPE_CHECKING:
     from oddlens.data.dataset import Dataset as Dataset
     from oddlens.errors import Cancelled as Cancelled
     from oddlens.errors import InputError as InputError
+    from oddlens.export import export_cleaned as export_cleaned
     from oddlens.jobs import Job as Job
     from oddlens.pipeline import analyse as analyse
+    from oddlens.review.review import Review as Review
     from oddlens.session import open_session as open_session
     from oddlens.session import save_session as save_session
     from oddlens.settings import Settings as Settings
@@ -29,8 +31,10 @@ _NAMES = {
     "data": ["load"],
     "data.dataset": ["Dataset"],
     "errors": ["Cancelled", "InputError"],
+    "export": ["export_cleaned"],
     "jobs": ["Job"],
     "pipeline": ["analyse"],
+    "review.review": ["Review"],
     "session": ["open_session", "save_session"],
     "settings": ["Settings"],
     "tabulate": ["scores_table", "study_table", "write_csv"],

@@ -11,13 +11,18 @@ import numpy as np
 
 from oddlens.analysis import Analysis
 from oddlens.arrays import Array, spans
+from oddlens.data.dataset import UNLABELLED
+from oddlens.data.tables import numbers
+from oddlens.detectors import ranking_name
 from oddlens.errors import InputError
 from oddlens.explain.reasons import Reason, Reasons
 from oddlens.files import replace_atomically
 from oddlens.jobs import Job
+from oddlens.review.decisions import Decisions
+from oddlens.study.results import DECISIONS
 
 SHARES_TOP = 1000
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_HARMLESS = re.compile(r"[+-]((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)|[-+]+|[=@]", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +30,21 @@ class Sheet:
     title: str
     columns: dict[str, Array]
     """Numbers, or Python strings in object arrays. NaN is an empty cell."""
+    styles: tuple[str, ...] = ()
+    """Each column's format for display, where the sheet is meant for that."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
+
+    @property
+    def styled(self) -> dict[str, tuple[Array, str]]:
+        return dict(zip(self.columns, zip(self.columns.values(), self.styles, strict=True), strict=True))
+
+    def shown_rows(self) -> list[tuple[str, ...]]:
+        columns = (
+            [format(v, style) if v == v else "–" for v in values] for values, style in self.styled.values()
+        )
+        return list(zip(*columns, strict=True))
 
 
 def scores_table(analysis: Analysis) -> Sheet:
@@ -88,6 +105,98 @@ def class_shares_table(analysis: Analysis) -> Sheet:
     return Sheet(f"Each class's share of each ranking's top {top:,}", columns)
 
 
+def verdict_sheet(analysis: Analysis) -> Sheet:
+    verdicts = analysis.verdicts.values()
+    columns = {
+        "Ranking": np.array([ranking_name(key) for key in analysis.verdicts], object),
+        "Verdict": np.array([verdict.outcome.capitalize() for verdict in verdicts], object),
+        "Best number": np.array([verdict.best_removed for verdict in verdicts]),
+        "Judged at": np.array([verdict.removed for verdict in verdicts]),
+        "Change (points)": np.array([verdict.effect * 100 for verdict in verdicts]),
+        "95% interval from": np.array([verdict.interval[0] * 100 for verdict in verdicts]),
+        "to": np.array([verdict.interval[1] * 100 for verdict in verdicts]),
+        "p-value": np.array([verdict.p_value for verdict in verdicts]),
+    }
+    return Sheet("Verdicts", columns, ("", "", ",", ",", "+.2f", "+.2f", "+.2f", ".2g"))
+
+
+def class_sheet(analysis: Analysis, key: str, at: int) -> Sheet:
+    """Removals and recall per class, at position `at` of the study's removals."""
+    study = analysis.study
+    assert study is not None
+    curve, removed = study.curves[key], study.removals[at]
+    tested, trained = (
+        np.where(count > 0, count, np.nan) for count in (study.class_tested, study.class_trained)
+    )
+    before, after = study.class_baseline / tested, curve.class_correct[at] / tested
+    columns = {
+        "Class": np.array(analysis.dataset.classes, object),
+        "Training samples": study.class_trained,
+        "Removed": curve.class_removed[at],
+        "Share removed": curve.class_removed[at] / trained,
+        "Recall before": before,
+        "Recall after": after,
+        "Change (points)": (after - before) * 100,
+    }
+    folds = f", summed over {study.folds} folds" if study.folds > 1 else ""
+    title = f"Without the top {removed:,} by {ranking_name(key)}{folds}"
+    return Sheet(title, columns, ("", ",", ",", ".1%", ".2%", ".2%", "+.2f"))
+
+
+def removal_preview(analysis: Analysis, decisions: Decisions) -> Sheet:
+    """What `decisions` do to each class, with its recall after them if a study measured just that."""
+    dataset = analysis.dataset
+    names = np.array([*dataset.classes, *decisions.added_classes, dataset.class_name(UNLABELLED)], object)
+
+    def count(labels: Array) -> Array:
+        return np.bincount(labels % len(names), minlength=len(names))
+
+    samples, removed = count(dataset.labels), count(dataset.labels[decisions.removed])
+    exported = count(decisions.relabel(dataset.labels)[~decisions.removed])
+    columns = {
+        "Class": (names, ""),
+        "Samples": (samples, ","),
+        "Removed": (removed, ","),
+        "Share removed": (removed / np.where(samples, samples, np.nan), ".1%"),
+        "Exported": (exported, ","),
+    }
+    if study := analysis.study:
+        tested = np.where(study.class_tested, study.class_tested, np.nan)
+        recalls = {"Recall before": study.class_baseline, "Recall after": _correct_after(analysis, decisions)}
+        for name, correct in recalls.items():
+            if correct is not None:
+                columns[name] = (np.r_[correct / tested, np.full(len(names) - len(tested), np.nan)], ".2%")
+    shown = samples + exported > 0
+    return Sheet(
+        "Removals per class",
+        {name: values[shown] for name, (values, _) in columns.items()},
+        tuple(style for _, style in columns.values()),
+    )
+
+
+def _correct_after(analysis: Analysis, decisions: Decisions) -> Array | None:
+    study, studied = analysis.study, analysis.studied_decisions
+    if analysis.decided and studied and np.array_equal(studied.codes, decisions.codes):
+        return np.asarray(
+            analysis.decided.curves[DECISIONS].class_correct[0, : len(analysis.dataset.classes)]
+        )
+    removed = np.flatnonzero(decisions.removed)
+    # A study that held out its own test samples removed others than these.
+    if study and not study.own_split and len(removed) in study.removals and (decisions.codes < 0).all():
+        for key, curve in study.curves.items():
+            if np.array_equal(np.sort(analysis.ranking(key, len(removed))), removed):
+                return np.asarray(curve.class_correct[study.removals.searchsorted(len(removed))])
+    return None
+
+
+def spreadsheet_text(text: str) -> str:
+    """With an apostrophe before anything that a spreadsheet would take for a formula."""
+    bare = text.strip()
+    if not bare.startswith(("=", "+", "-", "@")) or _HARMLESS.fullmatch(bare):
+        return text
+    return text if bare[0] in "+-" and numbers.readings(bare) else f"'{text}"
+
+
 def write_csv(sheet: Sheet, path: str | Path, job: Job | None = None) -> None:
     """Numbers keep full precision, and no text becomes a formula in a spreadsheet."""
     job = job or Job()
@@ -109,6 +218,5 @@ def _cells(values: Array) -> list[object]:
 
 def _cell(value: object) -> object:
     if isinstance(value, str):
-        is_formula = value.lstrip().startswith(("=", "+", "-", "@")) and len(value) > 1
-        return f"'{value}" if is_formula and not _NUMBER.fullmatch(value) else value
+        return spreadsheet_text(value)
     return "" if value != value else value

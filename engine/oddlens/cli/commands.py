@@ -52,6 +52,37 @@ def study(
 
 
 @app.command()
+def export(
+    session: Annotated[Path, typer.Argument(help="A session, as the window or --save writes it.")],
+    out: Annotated[Path, typer.Argument(help="A new or empty folder.")],
+    remove_top: Annotated[
+        int, typer.Option(help="Also remove those of the top N that have no decision.", metavar="N", min=0)
+    ] = 0,
+    ranking: Annotated[
+        str | None, typer.Option(help="The ranking to go by (overall).", metavar="KEY")
+    ] = None,
+) -> None:
+    """Write the cleaned data, a manifest of the changes, the scores and a report."""
+    from oddlens.export import export, with_top_removed
+    from oddlens.session import is_session, open_session
+    from oddlens.tabulate import removal_preview
+
+    if session.exists() and not is_session(session):
+        raise InputError(f"{session} is not a session. Make one with: oddlens score DATA --save SESSION.h5")
+    with output.progress_bar("Opening") as job:
+        analysis = open_session(session, job)
+    with output.progress_bar("Exporting") as job:
+        done = export(analysis, out, remove_top=remove_top, ranking=ranking, job=job)
+    output.show_notices(done.notices)
+    sheet = removal_preview(analysis, with_top_removed(analysis, remove_top, ranking))
+    output.show_table([tuple(name.lower() for name in sheet.columns), *sheet.shown_rows()])
+    output.say(
+        f"\n{done.removed:,} removed, {done.relabelled:,} relabelled, {done.kept:,} exported to {out}."
+    )
+    output.say(f"The report is {done.report}.")
+
+
+@app.command()
 def detectors() -> None:
     """List the detectors: one line each, the key first."""
     from oddlens.detectors import registry

@@ -14,6 +14,8 @@ from oddlens.arrays import Array
 from oddlens.data.limits import LONGEST_ROW
 
 csv.field_size_limit(LONGEST_ROW)
+Route = tuple[str | int, ...]
+"""The keys and list positions that lead to a value within a row."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,16 @@ class Cells:
     """The rows above the header."""
     below: tuple[tuple[str, ...], ...] = ()
     """The totals and notes below the table."""
+    header_at: int = 0
+    """How many rows of `above` come before the header. The others hold units."""
+    places: tuple[int, ...] = ()
+    """Each cell's column in the file, where empty columns were left out."""
+    is_value: Array | None = None
+    """By row and column of a workbook's sheet: whether the cell holds anything but text."""
+    original: Array | None = None
+    """A Parquet or JSON file as uint8, for the types and the nesting that `text` lacks."""
+    routes: tuple[Route, ...] = ()
+    """Where each cell lies in a row of `original`."""
 
     def __len__(self) -> int:
         return len(self.starts) - 1

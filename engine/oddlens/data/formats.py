@@ -8,6 +8,7 @@ from pathlib import Path
 from oddlens.data.arrays import hdf5, idx, npy
 from oddlens.data.arrays.reader import read_arrays
 from oddlens.data.dataset import Dataset
+from oddlens.data.exported import Guide
 from oddlens.data.images.label_tables import labels_images_beside_it
 from oddlens.data.images.sources import image_zip
 from oddlens.data.options import ReadOptions
@@ -18,6 +19,13 @@ from oddlens.jobs import Job
 
 
 def read(path: Path, options: ReadOptions, job: Job) -> Dataset:
+    if guide := Guide.find(path):
+        cleaned = _read(path / guide.data, guide.options(path, options), job)
+        return replace(guide.restore_classes(cleaned), name=path.name)
+    return _read(path, options, job)
+
+
+def _read(path: Path, options: ReadOptions, job: Job) -> Dataset:
     kind = _kind(path, options, job)
     if options.test and _kind(options.test, options, job) != kind:
         raise InputError(
@@ -35,7 +43,7 @@ def read(path: Path, options: ReadOptions, job: Job) -> Dataset:
 
             dataset = read_table(path, options, step)
         else:
-            dataset = read_arrays(path, options, step, _list_arrays)
+            dataset = read_arrays(path, options, step, list_arrays)
     return replace(dataset, source=path, test_source=options.test)
 
 
@@ -51,7 +59,7 @@ def _holds_image_files(path: Path, options: ReadOptions, job: Job) -> bool:
     return image_zip(path) is not None or labels_images_beside_it(path, options, job)
 
 
-def _list_arrays(path: Path) -> list[Stored]:
+def list_arrays(path: Path) -> list[Stored]:
     with reading(path):
         if path.is_dir():
             return idx.list_arrays(path)

@@ -15,12 +15,12 @@ from oddlens.data.stored import Stored, reading, require_size, streamed_rows
 from oddlens.errors import InputError
 
 GZIP_SIGNATURE = b"\x1f\x8b"
-_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
+TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 _FILE_NAME = re.compile(r"(?!\.)(.*(?:images|labels))[-._]idx\d[-._][a-z]+(?:\.gz)?", re.IGNORECASE)
 
 
 def is_header(head: bytes) -> bool:
-    return len(head) >= 4 and head[:2] == b"\0\0" and head[2] in _TYPES and head[3] > 0
+    return len(head) >= 4 and head[:2] == b"\0\0" and head[2] in TYPES and head[3] > 0
 
 
 def files_in(folder: Path) -> dict[str, Path]:
@@ -58,7 +58,7 @@ def _describe(path: Path, name: str) -> Stored:
         if not is_header(head := stream.read(4)):
             raise InputError(f"{path} is not an IDX file. If it is an archive, unpack it first.")
         shape = tuple(np.frombuffer(stream.read(4 * head[3]), ">u4", head[3]).tolist())
-        dtype = np.dtype(_TYPES[head[2]])
+        dtype = np.dtype(TYPES[head[2]])
         expansion = MOST_COMPRESSION if isinstance(stream, igzip.IGzipFile) else 1
         require_size(path, shape, dtype, path.stat().st_size * expansion)
         rows = partial(streamed_rows, partial(_open, path), stream.tell(), shape, dtype)

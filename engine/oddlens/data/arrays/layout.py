@@ -74,6 +74,10 @@ def find_pieces(
     return pieces
 
 
+def part_of(name: str) -> str:
+    return _parse(name)[1]
+
+
 def _parse(name: str) -> tuple[str, str]:
     """Such as ("x", "train") for X_train, trainX or train/x."""
     match = _PART.search(name := name.lower())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from oddlens.arrays import Array
 from oddlens.data.arrays.layout import Piece, find_pieces
+from oddlens.data.arrays.origin import ArrayOrigin, Origin
 from oddlens.data.arrays.samples import read_samples
 from oddlens.data.dataset import Dataset
 from oddlens.data.flat_images import as_images, image_shape
@@ -48,7 +49,7 @@ def read_arrays(
 
     with job.part(0.9) as step:
         values = read_samples([piece.samples for piece in pieces], step, notices)
-    if values.ndim == 2 and (shape := image_shape(values)):
+    if shape := image_shape(values) if values.ndim == 2 else None:
         values = as_images(values, shape, notices)
     with job.part(0.1) as step:
         spelt = step.map(lambda piece: _labels(piece, step), pieces, counted=False)
@@ -56,8 +57,22 @@ def read_arrays(
         truth = np.concatenate([_truth(piece, step) for piece in pieces]) if options.truth else None
     name = path.name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem
     return Dataset(
-        name, values, labels, classes, train_count, truth=truth, notices=(*notices, *label_notices)
+        name,
+        values,
+        labels,
+        classes,
+        train_count,
+        truth=truth,
+        notices=(*notices, *label_notices),
+        origin=Origin(tuple(_origins(pieces)), planar=bool(shape and shape[0] == 3)),
     )
+
+
+def _origins(pieces: list[Piece]) -> Iterator[ArrayOrigin]:
+    first = 0
+    for piece in pieces:
+        yield from (ArrayOrigin.of(array, role, first) for role, array in vars(piece).items() if array)
+        first += piece.samples.count
 
 
 def _labels(piece: Piece, job: Job) -> Spelt:

@@ -9,6 +9,8 @@ from contextlib import AbstractContextManager, nullcontext
 from io import BytesIO
 from itertools import chain
 
+from isal.isal_zlib import crc32
+
 from oddlens.arrays import spans
 from oddlens.data.images import sheets
 from oddlens.data.images.decode import NotAnImage, Unreadable, decode, starts_as_image
@@ -27,7 +29,8 @@ Outcome = Kept | str | None
 """A file's pixels, or why it failed, or None if it is no image and does not claim to be."""
 
 
-def decode_all(source: Source, files: Sequence[str], job: Job) -> list[Outcome]:
+def decode_all(source: Source, files: Sequence[str], job: Job) -> tuple[list[Outcome], dict[str, int]]:
+    """Also each image file's CRC-32, by which an export tells that it is still the same."""
     reader = _Reader(source, job)
     survey = files[:: max(1, len(files) // _FILES_SURVEYED)]
     known = dict(zip(survey, job.map(reader.one, survey, counted=False), strict=True))
@@ -40,12 +43,13 @@ def decode_all(source: Source, files: Sequence[str], job: Job) -> list[Outcome]:
     most = _SMALL_FILES_PER_BATCH if small else max(1, min(_LARGE_FILES_PER_BATCH, len(rest) // 64))
     for outcomes in job.map(lambda span: reader.many(rest[span], turn), spans(len(rest), most)):
         known.update(outcomes)
-    return [known[file] for file in files]
+    return [known[file] for file in files], reader.checksums
 
 
 class _Reader:
     def __init__(self, source: Source, job: Job) -> None:
         self._source, self._job, self._shelf = source, job, Shelf()
+        self.checksums: dict[str, int] = {}
 
     def one(self, file: str, head: bytes | None = None) -> Outcome:
         self._job.check()
@@ -54,6 +58,11 @@ class _Reader:
             if not starts_as_image(head):
                 raise NotAnImage
             with BytesIO(head) if len(head) < _HEAD_BYTES else self._source.open(file) as stream:
+                checksum = 0
+                while block := stream.read(1 << 20):
+                    checksum = crc32(block, checksum)
+                self.checksums[file] = checksum
+                stream.seek(0)
                 return self._shelf.keep(decode(stream, thumbnail_scale))
         except OSError as error:
             return error.strerror or str(error)
@@ -74,6 +83,8 @@ class _Reader:
                     head = b""  # `one` tries again and tells why.
                 if unpacked := sheets.unpack(head, LARGEST_UNREDUCED_SIDE):
                     alike[unpacked[0]][file] = unpacked[1]
+                    whole = head if len(head) < _HEAD_BYTES else self._source.read(file)
+                    self.checksums[file] = crc32(whole)
                 elif len(head) < _HEAD_BYTES:
                     outcomes[file] = self.one(file, head)
                 else:

@@ -27,15 +27,15 @@ from oddlens.jobs import Job
 
 _MOST_FAILURES_LISTED = 100
 
-Sample = tuple[str, str, Kept]
-"""Path, class and pixels."""
+Sample = tuple[str, str, Kept, int]
+"""Path, class, pixels and checksum."""
 
 
 def read_images(path: Path, options: ReadOptions, job: Job) -> Dataset:
     if options.truth or options.samples or options.ignore:
         raise InputError(f"{path} holds images, so --truth, --samples and --ignore do not apply.")
     notices: list[str] = []
-    ids, names, images, train_count = _read_samples(path, options, job, notices)
+    ids, names, images, checksums, train_count = _read_samples(path, options, job, notices)
     with job.part(0.05) as step:
         values, thumbnails = stack(images, path, step, notices)
     spelt = Spelt.of(np.array(names, object), str(path)) if options.wants_labels else Spelt.blank(len(ids))
@@ -48,13 +48,14 @@ def read_images(path: Path, options: ReadOptions, job: Job) -> Dataset:
         train_count,
         ids=np.array(ids, object),
         thumbnails=thumbnails,
+        checksums=np.array(checksums, np.uint32),
         notices=(*notices, *label_notices),
     )
 
 
 def _read_samples(
     path: Path, options: ReadOptions, job: Job, notices: list[str]
-) -> tuple[list[str], list[str], list[Kept], int]:
+) -> tuple[list[str], list[str], list[Kept], list[int], int]:
     with job.part(0.75 if options.test else 0.95) as step:
         found = _read_parts(path, options, step, notices)
     train, test = (
@@ -66,7 +67,7 @@ def _read_samples(
             found = _read_parts(options.test, options, step, notices)
         test = [sample for part in parts_for_testing(found, options.test, notices) for sample in found[part]]
     both = train + test
-    return [s[0] for s in both], [s[1] for s in both], [s[2] for s in both], len(train)
+    return [s[0] for s in both], [s[1] for s in both], [s[2] for s in both], [s[3] for s in both], len(train)
 
 
 def _read_parts(path: Path, options: ReadOptions, job: Job, notices: list[str]) -> dict[str, list[Sample]]:
@@ -92,9 +93,9 @@ def _read_parts(path: Path, options: ReadOptions, job: Job, notices: list[str]) 
         label(named, [])  # Any question comes before the long wait.
     table_paths = {table.path for table in tables}
     files = sorted((file for file in listing.files if file not in table_paths), key=natural_key)
-    images = _decode(source, files, listing.skipped, job, notices)
+    images, checksums = _decode(source, files, listing.skipped, job, notices)
     return {
-        part: [(file, name, images[file]) for file, name in names.items()]
+        part: [(file, name, images[file], checksums[file]) for file, name in names.items()]
         for part, names in label(list(images), notices).items()
     }
 
@@ -118,9 +119,10 @@ def _named_by(
 
 def _decode(
     source: Source, files: list[str], skipped: list[str], job: Job, notices: list[str]
-) -> dict[str, Kept]:
+) -> tuple[dict[str, Kept], dict[str, int]]:
+    outcomes, checksums = decode_all(source, files, job)
     images, failures, others = {}, list(skipped), []
-    for file, result in zip(files, decode_all(source, files, job), strict=True):
+    for file, result in zip(files, outcomes, strict=True):
         if isinstance(result, Kept):
             images[file] = result
         elif result is None:
@@ -137,4 +139,4 @@ def _decode(
         )
     if others:
         notices.append(f"Left out, as they are not images: {listed(others)}.")
-    return images
+    return images, checksums

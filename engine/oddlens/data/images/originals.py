@@ -11,7 +11,7 @@ from oddlens.arrays import Array
 from oddlens.data.dataset import Dataset
 from oddlens.data.images.decode import Unreadable, decode, starts_as_image
 from oddlens.data.images.kept import stretched
-from oddlens.data.images.sources import source_at
+from oddlens.data.images.sources import Source, source_at
 from oddlens.data.thumbnails import between, to_bytes
 from oddlens.errors import InputError
 
@@ -23,16 +23,20 @@ def open_original(dataset: Dataset, sample: int) -> IO[bytes]:
         raise InputError(f"The samples of {dataset.name} are not image files.")
     name = dataset.ids[sample]
     try:
-        # A session may come from anyone, and must not lead an export to other files.
-        if PurePath(name).anchor or ".." in PurePath(name).parts:
-            raise OSError("it lies outside")
         path.stat()
         source = source_at(path)
-        if not starts_as_image(source.head(name, 16)):
-            raise OSError("it is not an image")
+        require_image(source, name)
         return source.open(name)
     except OSError as error:
         raise InputError(f"Cannot read {name} of {path}: {error.strerror or error}.") from error
+
+
+def require_image(source: Source, name: str) -> None:
+    """A session may come from anyone, and must not lead an export to other files. Raises `OSError`."""
+    if PurePath(name).anchor or ".." in PurePath(name).parts:
+        raise OSError("it lies outside")
+    if not starts_as_image(source.head(name, 16)):
+        raise OSError("it is not an image")
 
 
 def read_original(dataset: Dataset, sample: int, longest_side: int) -> Array | None:

@@ -45,6 +45,10 @@ class Folder:
     def open(self, name: str) -> IO[bytes]:
         return (self.path / name).open("rb")
 
+    def read(self, name: str) -> bytes:
+        with open(self._prefix + name, "rb", buffering=0) as file:  # noqa: PTH123  A Path costs more.
+            return file.readall()
+
 
 class Zip:
     """Paths leave out a folder that wraps everything. Like a folder, it fails with `OSError`."""
@@ -104,10 +108,13 @@ class Zip:
         return content[:size]
 
     def open(self, name: str) -> IO[bytes]:
+        return BytesIO(self.read(name))
+
+    def read(self, name: str) -> bytes:
         size = self._members[name].file_size if name in self._members else 0
         if size > 10**8:
             require_memory(2 * size, f"{name} in {self.path}")
-        return BytesIO(self.head(name, size))
+        return self.head(name, size)
 
 
 Source = Folder | Zip

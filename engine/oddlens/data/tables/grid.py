@@ -77,6 +77,7 @@ def cells_of_rows(rows: list[list[str]], file: str, form: Form, job: Job, notice
         chosen = (rows[at] for at in kept[span])
         writer.writerows(chosen if len(columns) == width else ([row[c] for c in columns] for row in chosen))
         job.advance_to(span.stop / len(kept))
+    above, below = margins(rows, outline)
     return Cells(
         file,
         form,
@@ -86,7 +87,10 @@ def cells_of_rows(rows: list[list[str]], file: str, form: Form, job: Job, notice
         len(columns),
         np.cumsum([0, *map(len, lines)]),
         np.array(kept, np.int32) + 1,
-        *margins(rows, outline),
+        above,
+        below,
+        header_at=outline.header or 0,
+        places=tuple(columns) if len(columns) < width else (),
     )
 
 

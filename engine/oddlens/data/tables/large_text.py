@@ -80,6 +80,7 @@ def regular_cells(data: bytes, file: str, form: Form, job: Job, notices: list[st
         numbers,
         above,
         below,
+        outline.header or 0,
     )
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from oddlens.data.cells import Cells, Form
+from oddlens.data.cells import Cells, Form, Route
 from oddlens.data.limits import require_memory
 from oddlens.data.tables.database import Database, database, literal
 from oddlens.data.tables.grid import require_width
@@ -21,8 +21,6 @@ from oddlens.jobs import Job
 
 _BYTES_PER_CELL = 32
 _NUMERIC = re.compile(r"DOUBLE|FLOAT|DECIMAL|[A-Z]*INT(EGER)?$")
-Route = tuple[str | int, ...]
-"""The keys and list positions that lead to a value within a row."""
 
 
 def read_parquet(data: bytes, file: str, job: Job) -> Cells:
@@ -30,11 +28,11 @@ def read_parquet(data: bytes, file: str, job: Job) -> Cells:
         rows = base.connection.read_parquet(base.store("table.parquet", data))
         rows.create_view("rows")
         shape = dict(zip(rows.columns, map(_shape, rows.types), strict=True))
-        routes = _columns(base, shape, lambda route: f"len({_selector(route)})", file)
+        routes = _columns(base, shape, lambda route: f"len({selector(route)})", file)
         count = int(base.run("SELECT count(*) FROM rows")[0][0])
         require_memory(count * len(routes) * _BYTES_PER_CELL, file)
-        query = f"SELECT {', '.join(map(_selector, routes))} FROM rows"
-        return _cells(base, query, routes, file, Form("parquet"))
+        query = f"SELECT {', '.join(map(selector, routes))} FROM rows"
+        return _cells(base, query, routes, file, Form("parquet"), data)
 
 
 def read_json_lines(data: bytes, file: str, job: Job) -> Cells:
@@ -53,7 +51,7 @@ def read_json_lines(data: bytes, file: str, job: Job) -> Cells:
         picks = ", ".join(f"v[{at + 1}]" for at in range(len(routes)))
         pointers = ", ".join(map(_pointer, routes))
         query = f"SELECT {picks} FROM (SELECT json_extract_string(json, [{pointers}]) AS v FROM rows)"
-        return _cells(base, query, routes, file, Form("jsonl"))
+        return _cells(base, query, routes, file, Form("jsonl"), data)
 
 
 def _shape(kind: Any) -> object:
@@ -91,16 +89,18 @@ def _columns(base: Database, shape: object, length_of: Callable[[Route], str], f
     return routes
 
 
-def _selector(route: Route) -> str:
+def selector(route: Route, table: str = "rows") -> str:
     steps = (f"[{s + 1}]" if isinstance(s, int) else '."' + s.replace('"', '""') + '"' for s in route)
-    return "rows" + "".join(steps)
+    return table + "".join(steps)
 
 
 def _pointer(route: Route) -> str:
     return literal("".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in route))
 
 
-def _cells(base: Database, query: str, routes: Sequence[Route], file: str, form: Form) -> Cells:
+def _cells(
+    base: Database, query: str, routes: Sequence[Route], file: str, form: Form, original: bytes
+) -> Cells:
     names = [".".join(map(str, route)) for route in routes]
     path = Path(base.folder, "table.csv")
     base.run(f"COPY ({query}) TO ? (FORMAT csv, HEADER false)", [str(path)])
@@ -109,5 +109,14 @@ def _cells(base: Database, query: str, routes: Sequence[Route], file: str, form:
         raise InputError(f"{file} has no rows of data.")
     numbers = np.arange(1, len(records.starts), dtype=np.int32)
     return Cells(
-        file, form, tuple(names), np.frombuffer(data, np.uint8), ",", len(names), records.starts, numbers
+        file,
+        form,
+        tuple(names),
+        np.frombuffer(data, np.uint8),
+        ",",
+        len(names),
+        records.starts,
+        numbers,
+        original=np.frombuffer(original, np.uint8),
+        routes=tuple(routes),
     )

@@ -6,10 +6,12 @@ import io
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
 from zipfile import ZipFile, is_zipfile
 
+import numpy as np
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -21,6 +23,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from oddlens.arrays import Array
 from oddlens.data.cells import Cells, Form
 from oddlens.data.limits import MOST_WORKBOOK_BYTES, require_memory
 from oddlens.data.options import ChoiceNeeded, NoSuchSheet
@@ -71,21 +74,26 @@ def read_workbook(
         )
     chosen = sheets[sheet]
     require_memory((chosen.total_height + 1) * (chosen.total_width + 1) * _BYTES_PER_CELL, file)
-    rows = []
+    rows, flags = [], bytearray()
     for row in job.call(lambda: chosen.to_python(skip_empty_area=False, preserve_errors=True)):
         rows.append([*map(_spelt, row)])
+        flags.extend([not isinstance(cell, str) for cell in row])
         job.check()
+    is_value = np.frombuffer(flags, bool).reshape(len(rows), -1)
     with suppress(MergedCellsNotSupported):
-        _fill_merged(rows, chosen.merged_cell_ranges)
-    return cells_of_rows(rows, file, Form("workbook"), job, notices), sheet, tuple(sheets)
+        _fill_merged(rows, is_value, chosen.merged_cell_ranges)
+    cells = cells_of_rows(rows, file, Form("workbook"), job, notices)
+    return replace(cells, is_value=is_value), sheet, tuple(sheets)
 
 
-def _fill_merged(rows: list[list[str]], ranges: Sequence[tuple[tuple[int, int], tuple[int, int]]]) -> None:
+def _fill_merged(
+    rows: list[list[str]], is_value: Array, ranges: Sequence[tuple[tuple[int, int], tuple[int, int]]]
+) -> None:
     """A cell merged down a column, such as a treatment beside its samples, holds for each of its rows."""
     for (top, left), (bottom, right) in ranges:
-        for row in rows[top + 1 : bottom + 1] if left == right < len(rows[0]) else ():
-            if any(row):
-                row[left] = rows[top][left]
+        for at in range(len(rows))[top + 1 : bottom + 1] if left == right < len(rows[0]) else ():
+            if any(rows[at]):
+                rows[at][left], is_value[at, left] = rows[top][left], is_value[top, left]
 
 
 def _filled_sheets(data: bytes) -> tuple[dict[str, CalamineSheet], set[str]]:
