@@ -63,10 +63,6 @@ class Settings:
     detectors: tuple[str, ...] = ("recommended",)
     """Keys of detectors or of presets."""
     features: str = "auto"
-    model: str = ""
-    """A folder of DINOv2's weights or an ONNX file, in place of the downloaded photo model."""
-    embeddings: str = ""
-    """The file of the "attached" features."""
     k: int = 10
     seed: int = 0
     merge: str = "raw"
@@ -83,6 +79,10 @@ class Settings:
     reduction: str = "none"
     components: int = 10
     """How many columns a reduction keeps."""
+    model: str = ""
+    """A folder of DINOv2's weights or an ONNX file, in place of the downloaded photo model."""
+    embeddings: str = ""
+    """The file of the "attached" features."""
 
     def __post_init__(self) -> None:
         # Lists and comma-separated text are what programs and command lines naturally pass.
