@@ -4,6 +4,16 @@ import platformdirs
 import pytest
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+
+@pytest.fixture(autouse=True)
+def recovery_folder(tmp_path_factory, monkeypatch):
+    """In place of the user's own, also for child processes."""
+    folder = tmp_path_factory.mktemp("recovery")
+    monkeypatch.setenv("ODDLENS_RECOVERY", str(folder))
+    return folder
+
+
 # Compiled kernels stay in the real cache, or every run would compile them again.
 os.environ.setdefault("NUMBA_CACHE_DIR", platformdirs.user_cache_dir("oddlens", appauthor=False))
 USER_FOLDERS = ("XDG_DATA_HOME", "XDG_CACHE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA")

@@ -7,6 +7,7 @@ import gc
 import importlib
 import sys
 import threading
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, QTimer
@@ -33,8 +34,7 @@ def main() -> int:
     sys.excepthook = lambda _kind, error, _trace: window.report("Something went wrong", error)
     window.show()
     QTimer.singleShot(50, threading.Thread(target=_warm_up, name="imports").start)
-    if path is not None:
-        window.commands.open(path)
+    QTimer.singleShot(0 if path else 50, partial(window.commands.recovering.start, path))
     return application.exec()
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,9 +14,11 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QMessageBox
 
 from oddlens_gui.dialogs import prompts
-from oddlens_gui.document import Document, Origin
+from oddlens_gui.document import Document
 from oddlens_gui.exports import Exports
+from oddlens_gui.loading import Origin
 from oddlens_gui.recent import RecentFiles
+from oddlens_gui.recovering import Recovering
 from oddlens_gui.widgets.basics import without_mnemonics
 from oddlens_resources import SAMPLE
 
@@ -40,7 +43,8 @@ class Commands(QObject):
         super().__init__(window)
         self._window, self._document, self._recent = window, document, recent
         self._conditions: dict[QAction, Callable[[], object]] = {}
-        self.exports = Exports(document, self.ask_destination)
+        self.exports = Exports(window, document, self.ask_destination)
+        self.recovering = Recovering(window, document, self.after_saving)
 
         def scores() -> object:
             return document.analysis and document.analysis.scores
@@ -55,6 +59,7 @@ class Commands(QObject):
         )
         self.recent_menu = file.addMenu("Open &recent")
         self.try_sample = self.add(file, "&Try the sample", partial(self.open, SAMPLE))
+        self.add(file, "Restore &unsaved work…", self.recovering.offer)
         self.test_menu = file.addMenu("A&dd a test set")
         for text, folder in (("From a file…", False), ("From a folder…", True)):
             self.add(
@@ -67,6 +72,13 @@ class Commands(QObject):
         self.save = self.add(file, "&Save session", self._save, Key.Save, lambda: document.analysis)
         self.add(file, "Save session &as…", self._save_as, "Ctrl+Shift+S", lambda: document.analysis)
         self.export_menu = file.addMenu("&Export")
+        self.export_cleaned = self.add(
+            self.export_menu,
+            "&Export cleaned data…",
+            self._export_cleaned,
+            "Ctrl+E",
+            lambda: document.analysis,
+        )
         self.export_scores = self.add(self.export_menu, "&Scores as CSV…", self.exports.scores, when=scores)
         self.export_study = self.add(self.export_menu, "S&tudy as CSV…", self.exports.study, when=study)
         self.export_shares = self.add(
@@ -82,11 +94,14 @@ class Commands(QObject):
             menu, "&Preparation…", partial(self._edit_settings, True), when=lambda: document.analysis
         )
         self.cancel = menu.addAction("&Cancel", QKeySequence("Esc"), document.work.cancel)
+        self.review_menu = window.menuBar().addMenu("&Review")
+        self.review_menu.setEnabled(False)
         self.view_menu = window.menuBar().addMenu("&View")
 
         document.changed.connect(self._enable)
         document.work.busy_changed.connect(self._enable)
         document.choice_needed.connect(self._ask_choice)
+        document.decisions_at_risk.connect(self._ask_to_drop)
         recent.changed.connect(self._list_recent)
         self._list_recent()
         self._enable()
@@ -119,11 +134,12 @@ class Commands(QObject):
 
     def change_roles(self, roles: Mapping[str, Role]) -> None:
         if self._is_free():
-            self.after_saving(partial(self._document.change_roles, roles))
+            self.after_saving(partial(self._document.change_roles, roles), keeps_decisions=True)
 
-    def after_saving(self, proceed: Callable[[], object]) -> None:
+    def after_saving(self, proceed: Callable[[], object], keeps_decisions: bool = False) -> None:
         """Go on once unsaved results are safely on disk, or the user has given them up."""
-        answer = prompts.ask_to_save(self._window) if self._document.unsaved else Answer.Discard
+        at_stake = "its scores" if keeps_decisions else "its results and your decisions"
+        answer = prompts.ask_to_save(self._window, at_stake) if self._document.unsaved else Answer.Discard
         if answer == Answer.Save:
             self._save(proceed)
         elif answer == Answer.Discard:
@@ -131,9 +147,19 @@ class Commands(QObject):
 
     def ask_destination(self, title: str, ending: str) -> Path | None:
         """Ask where to write a file, and suggest the data set's name followed by `ending`."""
+        return prompts.ask_destination(self._window, title, self._suggestion(ending))
+
+    def _suggestion(self, ending: str) -> Path:
         assert self._document.analysis is not None
         name = re.sub(r"[^\w-]+", "-", Path(self._document.analysis.dataset.name).stem)
-        return prompts.ask_destination(self._window, title, self._recent.folder / f"{name}-{ending}")
+        return self._recent.folder / f"{name}-{ending}"
+
+    def _export_cleaned(self) -> None:
+        self.exports.cleaned(self._suggestion("cleaned"))
+
+    def _ask_to_drop(self, count: int, proceed: Callable[[], None]) -> None:
+        if prompts.ask_to_drop(self._window, count):
+            proceed()
 
     def _is_free(self) -> bool:
         if self._document.work.busy:
@@ -144,7 +170,8 @@ class Commands(QObject):
     def _read_again(self, **options: object) -> None:
         document = self._document
         if document.origin is not None and self._is_free():
-            self.after_saving(partial(document.open, document.origin.changed(document.settings, **options)))
+            origin = replace(document.origin.changed(document.settings, **options), again=True)
+            self.after_saving(partial(document.open, origin), keeps_decisions=True)
 
     def _browse(self, use: Callable[[Path], None], folder: bool) -> None:
         start = str(self._recent.folder)
@@ -159,7 +186,7 @@ class Commands(QObject):
         if self._document.session_path is None:
             self._save_as(then)
         else:
-            self._document.save(self._document.session_path, then)
+            self._document.save(then=then)
 
     def _save_as(self, then: Callable[[], object] | None = None) -> None:
         if path := self.ask_destination("Save session", "session.h5"):

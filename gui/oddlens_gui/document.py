@@ -6,62 +6,32 @@ The engine is imported inside the tasks, so that neither the start nor the windo
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
 from oddlens.jobs import Job
 from oddlens.settings import Settings
+from oddlens_gui import loading
+from oddlens_gui.loading import Content, Origin, Question
+from oddlens_gui.ranked import Ranked
+from oddlens_gui.safekeeping import Safekeeping
 from oddlens_gui.tasks import Lane
 
 if TYPE_CHECKING:
     from oddlens.analysis import Analysis
     from oddlens.arrays import Array
-    from oddlens.data import ChoiceNeeded, Dataset
     from oddlens.data.table import Role
     from oddlens.explain.cells import Profile
+    from oddlens.review.decisions import Decisions
+    from oddlens.review.review import Change, Review
+    from oddlens.session.recovery import Abandoned, SavedSession, Subject
 
 Result = TypeVar("Result")
 CACHED_RANKINGS = 4
-
-
-@dataclass(frozen=True, eq=False)
-class Ranked:
-    """One ranking, ready to draw."""
-
-    analysis: Analysis
-    key: str
-    order: Array
-    by_class: dict[int, Array]
-
-
-@dataclass(frozen=True)
-class Origin:
-    """How a data set is read: its path, and the fields of `ReadOptions` that the user has set."""
-
-    path: Path
-    options: dict[str, Any] = field(default_factory=dict)
-    settings: Settings = field(default_factory=Settings)
-    """What the data starts with."""
-
-    def changed(self, settings: Settings, **options: Any) -> Origin:
-        return Origin(self.path, {**self.options, **options}, settings)
-
-
-class _Content(NamedTuple):
-    analysis: Analysis
-    profile: Profile | None
-    origin: Origin | None
-
-
-class _Question(NamedTuple):
-    """What the user must answer before `origin` can be read."""
-
-    origin: Origin
-    needed: ChoiceNeeded
 
 
 class Document(QObject):
@@ -69,6 +39,9 @@ class Document(QObject):
     changed = Signal()
     ranked_changed = Signal()
     selection_changed = Signal()
+    decided = Signal()
+    decisions_at_risk = Signal(int, object)
+    """How many decisions would be dropped, and what to call if the user agrees."""
     file_used = Signal(object)
     said = Signal(str)
     failed = Signal(str, object)
@@ -82,11 +55,14 @@ class Document(QObject):
         self.profile: Profile | None = None
         """The usual values of each class, unless the samples are images."""
         self.origin: Origin | None = None
-        self.session_path: Path | None = None
+        self.review: Review | None = None
+        """Holds today's decisions. Those of `analysis` may be older."""
         self.unsaved = False
         self.ranking_key = ""
         self.ranked: Ranked | None = None
         self.selected: int | None = None
+        self.chosen: Array | None = None
+        """True for each selected sample, where there are several. `selected` is then one of them."""
         self.activity = ""
         self.analysing = False
         self.work = Lane(self, threads=4)
@@ -95,6 +71,31 @@ class Document(QObject):
         self._rankings: dict[str, Ranked] = {}
         self._complete: Analysis | None = None
         """What to go back to if an analysis stops while its scores are partial."""
+        self._subject: Subject | None = None
+        self.safekeeping = Safekeeping(self)
+        self.safekeeping.failed.connect(partial(self.failed.emit, "Could not keep a recovery copy"))
+
+    @property
+    def session_path(self) -> Path | None:
+        return self._subject.session.path if self._subject and self._subject.session else None
+
+    @property
+    def selection(self) -> Array:
+        import numpy as np
+
+        if self.chosen is not None:
+            return np.flatnonzero(self.chosen)
+        return np.array([] if self.selected is None else [self.selected], int)
+
+    def reviewed(self) -> Analysis:
+        """The last complete analysis, with today's decisions."""
+        assert self.review is not None and self._complete is not None
+        return self.review.applied_to(self._complete)
+
+    def note_study(self, measured: Analysis) -> None:
+        """Keep the study of the user's decisions, to be saved and exported with the rest."""
+        if self._complete is not None and measured.scores is self._complete.scores:
+            self._complete = measured
 
     def run(
         self, activity: str, failure: str, work: Callable[[Job], Result], finished: Callable[[Result], None]
@@ -110,41 +111,47 @@ class Document(QObject):
         self.work.start(work, finished, failed, partial(self._stopped, "Cancelled."))
 
     def open(self, origin: Origin) -> None:
+        def finished(result: Content | Question) -> None:
+            self._take(result, origin.again, partial(self._opened, origin.path))
+
         name = origin.path.name
-        self.run(f"Opening {name}", f"Could not open {name}", partial(_read, origin), self._opened)
+        self.run(f"Opening {name}", f"Could not open {name}", partial(loading.read, origin), finished)
+
+    def restore(self, work: Abandoned) -> None:
+        def finished(content: Content) -> None:
+            self._replace(content)
+            self._opened(None)
+
+        name = work.subject.name
+        self.run(f"Restoring {name}", f"Could not restore {name}", partial(loading.restored, work), finished)
 
     def change_roles(self, roles: Mapping[str, Role]) -> None:
         """Start again from the same cells and settings, with other roles for some columns."""
-        assert self._complete is not None
-        work = partial(_with_roles, self._complete.dataset, roles, self.settings, self.origin)
-
-        def finished(result: _Content | _Question) -> None:
-            if isinstance(result, _Question):
-                self._opened(result)
-            else:
-                # Saving must not replace a session's results with this fresh start unasked.
-                self.session_path = None
-                self._replace(result)
-                self.said.emit("Roles changed. Press Analyse to use them.")
-
-        self.run("Changing roles", "Could not change the roles", work, finished)
+        assert self._complete is not None and self._subject is not None
+        dataset, source = self._complete.dataset, self._subject.source
+        work = partial(loading.with_roles, dataset, roles, self.settings, self.origin, source)
+        done = partial(self.said.emit, "Roles changed. Press Analyse to use them.")
+        self.run(
+            "Changing roles", "Could not change the roles", work, partial(self._take, again=True, done=done)
+        )
 
     def analyse(self) -> None:
-        source, settings = self._complete, self.settings
-        if source is None or self.work.busy:
+        if self._complete is None or self.work.busy:
             return
+        source, settings = self.reviewed(), self.settings
 
         def work(job: Job) -> Analysis:
             from oddlens.pipeline import analyse
 
             def on_partial(analysis: Analysis) -> None:
-                self.work.post(job, partial(self._grown, _prepared(analysis)))
+                self.work.post(job, partial(self._grown, loading.prepared(analysis)))
 
-            return _prepared(analyse(source, settings, job=job, on_partial=on_partial))
+            return loading.prepared(analyse(source, settings, job=job, on_partial=on_partial))
 
         def finished(analysis: Analysis) -> None:
             self.analysing = False
             self._grown(analysis)
+            self.safekeeping.copy(analysis)
             notices = " The Data page has notices about it." if analysis.notices else ""
             self.said.emit(f"Analysis finished.{notices}")
 
@@ -152,24 +159,37 @@ class Document(QObject):
         self.run("Analysing", "Could not finish the analysis", work, finished)
         self.changed.emit()
 
-    def save(self, path: Path, then: Callable[[], object] | None = None) -> None:
-        if (analysis := self._complete) is None:
-            return
+    def save(self, path: Path | None = None, then: Callable[[], object] | None = None) -> None:
+        """Without `path`, over the session's own file, unless someone else has changed that."""
+        assert self.review is not None and self._subject is not None
+        analysis, review, revision, subject = (
+            self.reviewed(),
+            self.review,
+            self.review.revision,
+            self._subject,
+        )
+        target, replacing = path or self.session_path, None if path else subject.session
+        assert target is not None
 
-        def work(job: Job) -> None:
+        def work(job: Job) -> SavedSession:
             from oddlens.session import save_session
 
-            save_session(analysis, path, job=job)
+            return save_session(analysis, target, job=job, replacing=replacing)
 
-        def finished(_: None) -> None:
-            self.session_path, self.unsaved = path, False
-            self.file_used.emit(path)
-            self.said.emit(f"Saved {path.name}.")
+        def finished(session: SavedSession) -> None:
+            self._subject, self.unsaved = replace(subject, session=session), review.revision != revision
+            self.safekeeping.follow(self._subject, review)
+            if self.unsaved:
+                self.safekeeping.record()
+            else:
+                self.safekeeping.discard()
+            self.file_used.emit(target)
+            self.said.emit(f"Saved {target.name}{', without the decisions made meanwhile' * self.unsaved}.")
             self.changed.emit()
-            if then is not None:
+            if then is not None and not self.unsaved:
                 then()
 
-        self.run(f"Saving {path.name}", f"Could not save {path.name}", work, finished)
+        self.run(f"Saving {target.name}", f"Could not save {target.name}", work, finished)
 
     def choose_settings(self, settings: Settings) -> None:
         self.settings = settings
@@ -180,27 +200,61 @@ class Document(QObject):
         self._rank()
         self.changed.emit()
 
-    def select(self, sample: int | None) -> None:
-        if sample != self.selected:
-            self.selected = sample
+    def select(self, sample: int | None, chosen: Array | None = None) -> None:
+        chosen = None if chosen is None or chosen.sum() < 2 else chosen
+        if sample != self.selected or chosen is not self.chosen:
+            self.selected, self.chosen = sample, chosen
             self.selection_changed.emit()
 
-    def _opened(self, result: tuple[Path, _Content] | _Question) -> None:
-        if isinstance(result, _Question):
-            self.choice_needed.emit(*result)
-            return
-        path, content = result
-        self.session_path = None if content.origin else path
-        self._replace(content)
-        self.file_used.emit(path)
-        self.said.emit(f"Opened {path.name}.")
+    def _opened(self, path: Path | None) -> None:
+        if path is not None:
+            self.file_used.emit(path)
+        if self.review is not None and self.unsaved:
+            self.said.emit(f"Your work is here: {self.review.counts().text or 'no decisions yet'}.")
+        elif path is not None:
+            self.said.emit(f"Opened {path.name}.")
         self.opened.emit()
 
-    def _replace(self, content: _Content) -> None:
-        analysis, self.profile, self.origin = content
-        self._complete, self.settings, self.unsaved = analysis, analysis.settings, False
-        self.ranking_key, self.ranked, self.selected = "", None, None
+    def _take(self, result: Content | Question, again: bool, done: Callable[[], object]) -> None:
+        """With `again`, `result` holds the samples that are open, and their decisions go along."""
+        from oddlens.review.carry import carry_over
+
+        if isinstance(result, Question):
+            self.choice_needed.emit(*result)
+            return
+        decisions, lost = None, 0
+        if again and self.review is not None and self._subject is not None and any(self.review.counts()):
+            decisions, lost = carry_over(
+                self.review.decisions, self._subject.identity, result.subject.identity
+            )
+
+        def proceed() -> None:
+            self._replace(result, decisions)
+            done()
+
+        self.decisions_at_risk.emit(lost, proceed) if lost else proceed()
+
+    def _replace(self, content: Content, carried: Decisions | None = None) -> None:
+        from oddlens.review.review import Review
+
+        analysis, self.profile, self.origin, self._subject, recovery = content
+        self.review = Review(analysis.dataset, carried or analysis.decisions, self._note_decision)
+        self._complete, self.settings = analysis, analysis.settings
+        self.unsaved = recovery is not None or (carried is not None and any(self.review.counts()))
+        self.safekeeping.follow(self._subject, self.review)
+        if recovery is not None:
+            self.safekeeping.take_over(recovery)
+        elif self.unsaved:
+            self.safekeeping.copy(analysis)
+        else:
+            self.safekeeping.discard()
+        self.ranking_key, self.ranked, self.selected, self.chosen = "", None, None, None
         self._show(analysis)
+
+    def _note_decision(self, change: Change) -> None:
+        self.unsaved = True
+        self.safekeeping.record(change)
+        self.decided.emit()
 
     def _grown(self, analysis: Analysis) -> None:
         if not analysis.is_partial:
@@ -214,6 +268,8 @@ class Document(QObject):
         if self.analysing and self._complete is not None:
             self.analysing = False
             self._show(self._complete)
+            if self.unsaved:
+                self.safekeeping.copy(self._complete)
         self.said.emit(message)
 
     def _show(self, analysis: Analysis) -> None:
@@ -234,8 +290,9 @@ class Document(QObject):
         if analysis is None or not analysis.scores or key in self._rankings:
             self._set_ranked(self._rankings.get(key))
             return
+        reasons = next((ranked.reasons for ranked in self._rankings.values()), None)
         self._ranker.start(
-            lambda _: Ranked(analysis, key, analysis.ranking(key), analysis.class_rankings(key)),
+            lambda _: Ranked.of(analysis, key, reasons),
             self._set_ranked,
             partial(self.failed.emit, "Could not rank the samples"),
         )
@@ -245,61 +302,3 @@ class Document(QObject):
             self._rankings = dict(list({**self._rankings, ranked.key: ranked}.items())[-CACHED_RANKINGS:])
         self.ranked = ranked
         self.ranked_changed.emit()
-
-
-def _read(origin: Origin, job: Job) -> tuple[Path, _Content] | _Question:
-    from oddlens.data import ChoiceNeeded, ReadOptions
-    from oddlens.pipeline import open_any
-    from oddlens.session import is_session
-
-    try:
-        analysis = open_any(origin.path, ReadOptions(**origin.options), job=job)
-    except ChoiceNeeded as needed:
-        return _Question(origin, needed)
-    if is_session(origin.path):
-        return origin.path, _content(analysis, None, job)
-    return origin.path, _content(_fresh(analysis.dataset, origin.settings), origin, job)
-
-
-def _with_roles(
-    dataset: Dataset, roles: Mapping[str, Role], settings: Settings, origin: Origin | None, job: Job
-) -> _Content | _Question:
-    from oddlens.data import ChoiceNeeded, with_roles
-
-    try:
-        dataset = with_roles(dataset, roles, job)
-    except ChoiceNeeded as needed:
-        if origin is None:
-            raise
-        return _Question(origin.changed(settings, roles={**origin.options.get("roles", {}), **roles}), needed)
-    if origin is not None and dataset.table is not None:
-        # Reading the source again, as adding a test set does, must give these roles.
-        chosen = {each.name: each.role for each in dataset.table.columns if each.role != each.guess}
-        origin = origin.changed(settings, roles=chosen)
-    return _content(_fresh(dataset, settings), origin, job)
-
-
-def _fresh(dataset: Dataset, settings: Settings) -> Analysis:
-    """An analysis without scores, with as much of `settings` as suits the data."""
-    from oddlens.analysis import Analysis
-
-    if not dataset.test_count:
-        settings = replace(settings, part="train")
-    if settings.features == "bits" and not dataset.is_images:
-        settings = replace(settings, features="auto")
-    return Analysis(dataset, settings)
-
-
-def _content(analysis: Analysis, origin: Origin | None, job: Job) -> _Content:
-    from oddlens.explain.cells import Profile
-
-    profile = None if analysis.dataset.is_images else Profile(analysis.dataset, job)
-    return _Content(_prepared(analysis), profile, origin)
-
-
-def _prepared(analysis: Analysis) -> Analysis:
-    """Fill the engine's slow caches while still on a worker."""
-    _ = analysis.verdicts
-    if analysis.dataset.is_images:
-        _ = analysis.dataset.value_range
-    return analysis

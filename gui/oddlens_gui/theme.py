@@ -101,6 +101,7 @@ def _style_sheet(t: Theme, points: float) -> str:
     QPushButton[primary=true] {{ background: {t.accent}; border: 2px solid {t.accent}; color: {t.on_accent};
         font-weight: 600; padding: 5px 18px; }}
     QPushButton[primary=true]:focus, QPushButton[primary=true]:hover {{ border-color: {t.text}; }}
+    QPushButton[compact=true] {{ padding: 6px 7px; }}
     QPushButton:disabled {{ background: {t.window}; border-color: {t.border}; color: {t.muted}; }}
     QPushButton:flat {{ background: transparent; border-color: transparent; color: {t.accent};
         text-align: left; padding: 4px 8px; }}

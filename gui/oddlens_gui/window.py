@@ -41,6 +41,7 @@ class Window(QMainWindow):
         self.resize((self.screen().availableSize() - FRAME_ALLOWANCE).boundedTo(PREFERRED_SIZE))
         self.document.opened.connect(self._show_workspace)
         self.document.changed.connect(self._retitle)
+        self.document.decided.connect(self._retitle)
         self.document.file_used.connect(self.recent.add)
         self.document.failed.connect(self.report)
 
@@ -69,6 +70,7 @@ class Window(QMainWindow):
             for lane in self.findChildren(Lane):
                 lane.cancel()
                 lane.join()
+            self.document.safekeeping.discard()
 
     def _allow_close(self) -> None:
         self._may_close = True

@@ -21,13 +21,14 @@ def user(monkeypatch, tmp_path):
     """Stands in for the person at the dialogs, and for their folders."""
     user = SimpleNamespace(destination=None, answer=QMessageBox.StandardButton.Discard, asked=0)
 
-    def ask_to_save(_parent):
+    def ask_to_save(*_):
         user.asked += 1
         return user.answer
 
     monkeypatch.setattr(prompts, "ask_to_save", ask_to_save)
     monkeypatch.setattr(prompts, "ask_to_stop", lambda _parent: True)
     monkeypatch.setattr(prompts, "ask_destination", lambda *_: user.destination)
+    monkeypatch.setattr(prompts, "ask_folder", lambda *_: user.destination)
     monkeypatch.setattr(platformdirs, "user_log_path", lambda *_, **__: tmp_path)
     return user
 
@@ -38,7 +39,8 @@ def window(qtbot, tmp_path, user):
     gc.disable()
     window = Window(QSettings(str(tmp_path / "settings.ini"), QSettings.Format.IniFormat))
     window.resize(1280, 720)
-    window.show()
+    with qtbot.waitActive(window):
+        window.show()
     yield window
     user.answer = QMessageBox.StandardButton.Discard
     window.close()

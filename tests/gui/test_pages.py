@@ -28,7 +28,7 @@ def test_selecting_by_mouse_and_keyboard_fills_the_inspector(window, load, image
     settle()
     assert inspector.title.text() == "Labelled <b>a</b>"
     assert inspector.scores.cells.text(0, 1) == f"{analysis.scores['knn'][expected[1]]:.5g}"
-    np.testing.assert_array_equal(inspector.neighbours.samples, analysis.neighbours(expected[1])[0])
+    np.testing.assert_array_equal(inspector.given.samples, analysis.neighbours(expected[1], label=0)[0])
     assert strips.tiles(1)[-1][0] == expected[-1]
     assert {label.textFormat() for label in window.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
 
@@ -59,7 +59,7 @@ def test_unlabelled_rows_replace_images(window, load, images, tmp_path, settle):
     analysis = load(tmp_path / "rows.npy")
     rows = window.workspace.show_page("Samples").browser.view
     assert [rows.cells.text(0, column) for column in (0, 1)] == ["#1", "Sample 11"]
-    assert rows.cells.text(0, 3).startswith("▲ 50\nusually ")
+    assert rows.cells.text(0, 4).startswith("▲ 50\nusually ")
     rows.selectRow(3)
     settle()
     assert window.document.selected == analysis.ranking()[3]
@@ -86,7 +86,7 @@ def test_every_export_writes_its_file(window, load, images, user, settle, tmp_pa
     analysis = load(images)
     window.workspace.show_page("Study")
     settle()
-    for number, action in enumerate(window.commands.export_menu.actions()):
+    for number, action in enumerate(window.commands.export_menu.actions()[1:]):
         user.destination = path = tmp_path / f"export-{number}"
         action.trigger()
         settle()
@@ -112,7 +112,13 @@ def test_settings_survive_the_form_and_mistakes_are_explained(window, load, imag
     dataset = load(images, analyse=False).dataset
     assert SettingsDialog(window, Settings(), dataset).settings() == Settings()
     given = Settings(
-        ("knn", "loop"), "bits", 7, 2**32 - 1, "standardised", "train", (5, 50), {"loop.extent": 2}
+        ("knn", "loop"),
+        "bits",
+        k=7,
+        seed=2**32 - 1,
+        merge="standardised",
+        removals=(5, 50),
+        parameters={"loop.extent": 2},
     )
     dialog = SettingsDialog(window, given, dataset)
     assert dialog.settings() == given

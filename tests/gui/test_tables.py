@@ -65,10 +65,10 @@ def test_unusual_cells_are_marked_beside_the_usual_value(window, load, plants):
     browser = window.workspace.show_page("Samples").browser
     browser.open_class(None)
     top = shown(browser.listing, 0)
-    assert top[:4] == ["#1", "b", "P007", "<b>weight</b> is 14× this class's usual"]
-    assert top[4].startswith("▲ 140.00\nusually 10")
+    assert top[:5] == ["#1", "b", "P007", "", "<b>weight</b> is 14× this class's usual"]
+    assert top[5].startswith("▲ 140.00\nusually 10")
     window.document.select(9)
-    assert shown(browser.inspector.sample.values, 0) == ["colour", "◆ <i>teal</i>", "red"]
+    assert shown(browser.inspector.sample.values, 0)[:3] == ["colour", "◆ <i>teal</i>", "red"]
 
 
 def test_changing_roles_asks_first_and_lasts_with_the_settings_through_a_new_test_set(

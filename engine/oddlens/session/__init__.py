@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,10 @@ from oddlens.data.arrays.hdf5 import SESSION_MARK, checked_datasets, is_session,
 from oddlens.errors import InputError
 from oddlens.files import refuse_source, replace_atomically
 from oddlens.jobs import Job
+from oddlens.review.carry import Identity, carry_over
 from oddlens.session.consistency import check_consistency
 from oddlens.session.manifest import describe, rebuild
+from oddlens.session.recovery import SavedSession, claim_abandoned
 from oddlens.session.storage import read_arrays, write_arrays
 
 __all__ = ["FORMAT", "is_session", "open_session", "save_session"]
@@ -22,7 +25,10 @@ FORMAT = 1
 _MANIFEST = "manifest"
 
 
-def save_session(analysis: Analysis, path: str | Path, job: Job | None = None) -> None:
+def save_session(
+    analysis: Analysis, path: str | Path, job: Job | None = None, *, replacing: SavedSession | None = None
+) -> SavedSession:
+    """With `replacing`, refuse to overwrite a file that is no longer that one."""
     import h5py
 
     refuse_source(path, analysis.dataset)
@@ -37,9 +43,17 @@ def save_session(analysis: Analysis, path: str | Path, job: Job | None = None) -
         except RuntimeError as error:
             # On a full disk, closing fails too, and hides the error that says why.
             raise (error.__context__ if isinstance(error.__context__, OSError) else OSError(error)) from None
+        if replacing is not None and replacing.path.exists() and SavedSession.at(path) != replacing:
+            raise InputError(
+                f"{path} was changed by another window or program after it was opened here. "
+                "To keep both versions, use Save session as."
+            )
+        written = SavedSession.at(temporary)
+    return replace(written, path=Path(path).expanduser().resolve())
 
 
-def open_session(path: str | Path, job: Job | None = None) -> Analysis:
+def open_session(path: str | Path, job: Job | None = None, *, recover: bool = True) -> Analysis:
+    """With `recover`, it includes the decisions of a window that died before it could save them."""
     path = Path(path).expanduser()
     with (job or Job()).part(1.0, "Opening") as step, open_hdf5(path) as file:
         version = file.attrs.get(SESSION_MARK)
@@ -53,4 +67,16 @@ def open_session(path: str | Path, job: Job | None = None) -> Analysis:
             check_consistency(analysis)
         except (TypeError, IndexError, InputError) as error:
             raise ValueError(error) from error
-    return analysis
+    return _with_recovered(analysis, path) if recover else analysis
+
+
+def _with_recovered(analysis: Analysis, path: Path) -> Analysis:
+    if (work := claim_abandoned(SavedSession.at(path))) is None:
+        return analysis
+    work.recovery.release()
+    decisions, lost = carry_over(work.decisions, work.subject.identity, Identity.of(analysis.dataset))
+    if lost:
+        return analysis
+    notice = "The decisions include those recovered from a window that ended without saving."
+    notices = tuple(dict.fromkeys((*analysis.scoring_notices, notice)))
+    return replace(analysis, decisions=decisions, scoring_notices=notices)

@@ -20,9 +20,29 @@ def message_box(parent: QWidget, icon: QMessageBox.Icon, text: str, answers: Ans
     return box
 
 
-def ask_to_save(parent: QWidget) -> Answer:
-    text = "Save this analysis first?\n\nIf you do not, its results will be lost."
+def ask_to_save(parent: QWidget, at_stake: str) -> Answer:
+    text = f"Save this analysis first?\n\nIf you do not, {at_stake} will be lost."
     return _ask(parent, text, Answer.Save | Answer.Discard | Answer.Cancel, Answer.Save)
+
+
+def ask_to_restore(parent: QWidget, work: str) -> Answer:
+    """Open means restore, and Cancel means later."""
+    text = f"Oddlens ended before this work was saved:\n\n{work}.\n\nRestore it?"
+    box = message_box(parent, QMessageBox.Icon.Question, text, Answer.Open | Answer.Discard | Answer.Cancel)
+    for answer, words in ((Answer.Open, "Restore"), (Answer.Discard, "Discard"), (Answer.Cancel, "Later")):
+        box.button(answer).setText(words)
+    box.setDefaultButton(Answer.Open)
+    return Answer(box.exec())
+
+
+def ask_to_drop(parent: QWidget, count: int) -> bool:
+    text = f"{count:,} of your decisions would no longer fit the data. Go on, and drop them?"
+    return _ask(parent, text, Answer.Yes | Answer.No, Answer.No) == Answer.Yes
+
+
+def ask_folder(parent: QWidget, title: str, start: Path) -> Path | None:
+    chosen = QFileDialog.getExistingDirectory(parent, title, str(start))
+    return Path(chosen) if chosen else None
 
 
 def ask_to_stop(parent: QWidget) -> bool:

@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QPushButton, QStackedWidget, QWidget
 
 from oddlens.analysis import Analysis
 from oddlens.detectors import ranking_name, registry
 from oddlens_gui.commands import Commands
-from oddlens_gui.document import Document, Ranked
+from oddlens_gui.document import Document
 from oddlens_gui.pages.page import MARGIN, Page
+from oddlens_gui.ranked import Ranked
+from oddlens_gui.reviewing import Reviewing
 from oddlens_gui.tasks import Lane
-from oddlens_gui.widgets.basics import button, card, column, flexible, label, row
+from oddlens_gui.widgets.basics import card, choice_box, column, flexible, label, row
 from oddlens_gui.widgets.grids import ClassStrips, SampleGrid
 from oddlens_gui.widgets.inspector import Inspector
+from oddlens_gui.widgets.review_bar import ReviewBar
 from oddlens_gui.widgets.rows import ClassRows, SampleRows
 
 OVERVIEW, ALL = "overview", "all"
@@ -33,7 +40,15 @@ class SamplesPage(Page):
             self._export,
             when=lambda: document.ranked and self.browser,
         )
+        self.reviewing = Reviewing(self, document, commands, self._view)
         document.ranked_changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        super().refresh()
+        self.reviewing.enable()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.reviewing.enable()
 
     def present(self, analysis: Analysis) -> tuple[str, str] | None:
         document = self.document
@@ -49,7 +64,7 @@ class SamplesPage(Page):
         if not len(document.ranked.order) and not document.analysing:
             return "Nothing could be ranked", "The notices on the Data page say why."
         if self.browser is None:
-            self.browser = Browser(document, self._lane, analysis, button(self._save_image, "Save image…"))
+            self.browser = Browser(document, self._lane, analysis, self.reviewing)
             self._holder.addWidget(self.browser)
         self.browser.show_ranking(document.ranked)
         self._save_image.setEnabled(not document.work.busy)
@@ -59,6 +74,13 @@ class SamplesPage(Page):
         analysis = self.document.analysis
         return super().can_analyse() and not (analysis and analysis.scores)
 
+    def _view(self) -> ClassStrips | SampleGrid | SampleRows | None:
+        """Review keys work only on samples that the user can see."""
+        document, browser = self.document, self.browser
+        if browser is None or not self.content.isVisible() or document.review is None:
+            return None
+        return browser.view if browser.dataset is document.review.dataset else None
+
     def _export(self) -> None:
         if self.browser is not None:
             self.commands.exports.image(f"{self.document.ranking_key}-samples", self.browser.view.image())
@@ -67,18 +89,23 @@ class SamplesPage(Page):
 class Browser(QWidget):
     """The page's content for one data set: thumbnails for images, rows for anything else."""
 
-    def __init__(self, document: Document, lane: Lane, analysis: Analysis, save_image: QPushButton) -> None:
+    def __init__(self, document: Document, lane: Lane, analysis: Analysis, reviewing: Reviewing) -> None:
         super().__init__()
         self._document, self.dataset = document, analysis.dataset
         self._ranked: Ranked | None = None
         images = self.dataset.is_images
-        self.overview = ClassStrips() if images else ClassRows(document.profile)
+        self.overview = ClassStrips(document) if images else ClassRows(document)
         self.listing = (
-            SampleGrid(96 if self.dataset.thumbnails is not None else 64)
+            SampleGrid(96 if self.dataset.thumbnails is not None else 64, document, captions=2)
             if images
-            else SampleRows("Rank", document.profile)
+            else SampleRows("Rank", document)
         )
-        self.inspector = Inspector(document, lane, images)
+        self.inspector = Inspector(document, lane, reviewing, images)
+        self.bar = ReviewBar(reviewing.remove_top)
+        self.bar.filtered.connect(self._change_filter)
+        self.part = choice_box({"train": "Training set", "test": "Test set"}, analysis.settings.part)
+        self.part.setAccessibleName("Which set to review")
+        self.part.activated.connect(self._change_part)
         self._title, self._about = label(kind="title"), label(kind="muted", wrap=True)
         self._back = QPushButton("Back")
         self._back.clicked.connect(self.show_overview)
@@ -89,16 +116,19 @@ class Browser(QWidget):
         self._views = QStackedWidget()
         for view, name in ((self.overview, "Overview by class"), (self.listing, "Whole ranking")):
             view.setAccessibleName(name)
-            view.picked.connect(document.select)
+            view.picked.connect(partial(reviewing.pick, view))
             self._views.addWidget(view)
         self.overview.class_opened.connect(self.open_class)
         for keys in (QKeySequence(QKeySequence.StandardKey.Back), QKeySequence(Qt.Key.Key_Backspace)):
             QShortcut(keys, self).activated.connect(self.show_overview)
-        top = row(self._back, flexible(self._title), self.scope, save_image)
-        main = column(top, self._about, card(column(self._views, margin=6)), spacing=6)
-        main.setStretch(2, 1)
+        top = row(self._back, flexible(self._title), self.part, self.scope)
+        main = column(top, self._about, self.bar, card(column(self._views, margin=6)), spacing=6)
+        main.setStretch(3, 1)
         self.setLayout(row(main, self.inspector, spacing=10))
+        self.part.setVisible(bool(self.dataset.test_count))
         document.selection_changed.connect(self._show_selection)
+        document.decided.connect(self._show_decisions)
+        document.work.busy_changed.connect(self._show_part)
 
     @property
     def view(self) -> ClassStrips | SampleGrid | SampleRows:
@@ -107,9 +137,7 @@ class Browser(QWidget):
     def show_ranking(self, ranked: Ranked) -> None:
         if ranked is self._ranked:
             return
-        first_complete = self._ranked is None or self._ranked.analysis.is_partial
-        first_complete &= not ranked.analysis.is_partial
-        self._ranked = ranked
+        earlier, self._ranked = self._ranked, ranked
         scope = self.scope.currentData()
         self.scope.blockSignals(True)
         self.scope.clear()
@@ -121,9 +149,11 @@ class Browser(QWidget):
         self.scope.setCurrentIndex(max(0, self.scope.findData(scope)))
         self.scope.blockSignals(False)
         self._fill()
-        if first_complete and self._document.selected is None and len(ranked.order):
-            self._document.select(int(ranked.order[0]))
-            self.view.rewind()
+        is_other = earlier is not None and earlier.key != ranked.key
+        if not ranked.analysis.is_partial and (is_other or self._document.selected is None):
+            self._start()
+            if not is_other:
+                self.view.setFocus()
         else:
             self._show_selection()
 
@@ -135,13 +165,52 @@ class Browser(QWidget):
         self.scope.setCurrentIndex(0)
         self.view.setFocus()
 
+    def _start(self) -> None:
+        """Select the first sample on view that awaits a decision."""
+        view, review = self.view, self._document.review
+        view.rewind()
+        if review is None or not len(sequence := view.sequence()):
+            self._document.select(None)
+        else:
+            view.go_to(review.first_undecided(sequence) or 0)
+            view.mark(self._document.selected)
+
     def _change_scope(self) -> None:
+        if self.scope.currentData() == OVERVIEW:
+            self.bar.reset()
         self._fill()
-        self.view.mark(self._document.selected)
-        self.listing.rewind()
+        # A key must never decide about a sample that the user has just filtered away.
+        self._start()
+        self.view.setFocus()
+
+    def _change_filter(self) -> None:
+        if self.scope.currentData() == OVERVIEW:
+            self.open_class(None)
+        else:
+            self._change_scope()
+
+    def _change_part(self) -> None:
+        document = self._document
+        if self._ranked is not None and self.part.currentData() != self._ranked.analysis.settings.part:
+            document.choose_settings(replace(self._ranked.analysis.settings, part=self.part.currentData()))
+            document.analyse()
+
+    def _show_part(self) -> None:
+        document = self._document
+        if document.analysis is not None:
+            settings = document.settings if document.analysing else document.analysis.settings
+            self.part.setCurrentIndex(self.part.findData(settings.part))
+            self.part.setEnabled(not document.work.busy)
+
+    def _show_decisions(self) -> None:
+        review = self._document.review
+        if self._ranked is not None and review is not None and review.dataset is self.dataset:
+            self.bar.show_progress(self._ranked, review)
+            self.inspector.show_decision()
+            self.view.viewport().update()
 
     def _fill(self) -> None:
-        if (ranked := self._ranked) is None:
+        if (ranked := self._ranked) is None or (review := self._document.review) is None:
             return
         scope, detector = self.scope.currentData(), registry().get(ranked.key)
         about = f"{ranking_name(ranked.key)}: {detector.explanation}" if detector else ""
@@ -152,9 +221,16 @@ class Browser(QWidget):
             self.overview.show_classes(ranked)
         else:
             order = ranked.order if scope == ALL else ranked.by_class[scope]
-            self._title.setText(f"{self.scope.currentText()}: {len(order):,}, most unusual first")
+            whole, order = len(order), self.bar.narrow(order, ranked, review)
+            count = f"{len(order):,} of {whole:,}" if self.bar.is_filtering else f"{whole:,}"
+            self._title.setText(f"{self.scope.currentText()}: {count}, most unusual first")
+            if isinstance(self.listing, SampleGrid):
+                self.listing.cut = int(np.count_nonzero(ranked.is_suggested[order]))
             self.listing.show_samples(self.dataset, order, lambda at: self._caption(at, int(order[at])))
+        about += " Dashes mark the suggested cut-off." if ranked.cut else ""
         self._about.setText(about.strip())
+        self._show_part()
+        self._show_decisions()
         self._back.setVisible(self.scope.currentIndex() > 0)
         self._views.setCurrentWidget(self.view)
 

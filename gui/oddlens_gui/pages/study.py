@@ -10,11 +10,10 @@ from PySide6.QtWidgets import QComboBox, QTabWidget, QWidget
 from oddlens.analysis import Analysis
 from oddlens.detectors import ranking_name
 from oddlens.study.verdict import Outcome
-from oddlens.tabulate import Sheet, class_shares_table
+from oddlens.tabulate import Sheet, class_shares_table, class_sheet, verdict_sheet
 from oddlens_gui.commands import Commands
 from oddlens_gui.document import Document
 from oddlens_gui.pages.page import MARGIN, Page
-from oddlens_gui.pages.study_sheets import CLASS_STYLES, VERDICT_STYLES, class_sheet, styled, verdict_sheet
 from oddlens_gui.tasks import Lane
 from oddlens_gui.widgets.basics import button, card, column, flexible, label, row
 from oddlens_gui.widgets.table import Table
@@ -37,6 +36,8 @@ class StudyPage(Page):
         self._shown: tuple[Analysis, str] | None = None
         self._outcome, self.sentence = label(kind="title"), label(wrap=True)
         self._better = label(kind="heading", wrap=True)
+        self.relabelling, self.decided = label(wrap=True), label(wrap=True)
+        self._measurer = Lane(self)
         self._method = label(kind="muted", wrap=True)
         self.plot = AccuracyPlot()
         self.unit = QComboBox()
@@ -96,7 +97,8 @@ class StudyPage(Page):
             tab = QWidget()
             tab.setLayout(column(row(flexible(bar[0]), *bar[1:]), body, margin=10))
             self.tabs.addTab(tab, title)
-        verdict = card(column(self._outcome, self.sentence, self._better, self._method, margin=12, spacing=4))
+        findings = (self.sentence, self._better, self.relabelling, self.decided)
+        verdict = card(column(self._outcome, *findings, self._method, margin=12, spacing=4))
         layout = column(verdict, self.tabs, margin=MARGIN, spacing=4)
         layout.setStretch(1, 1)
         self.content.setLayout(layout)
@@ -110,10 +112,11 @@ class StudyPage(Page):
             if self.document.ranking_key in study.curves
             else next(iter(study.curves))
         )
+        self._measure_decisions()
         if self._shown == (analysis, key):
             return None
         if self._shown is None or self._shown[0] is not analysis:
-            self.verdicts.show_columns(styled(verdict_sheet(analysis), VERDICT_STYLES), text_columns=2)
+            self.verdicts.show_columns(verdict_sheet(analysis).styled, text_columns=2)
             self.shares.show_cells([], 0, lambda *_: "")
             failed = partial(self.document.failed.emit, "Could not count the classes' shares")
             self._lane.start(lambda _: class_shares_table(analysis), self._show_shares, failed)
@@ -126,6 +129,10 @@ class StudyPage(Page):
         ]
         self._better.setText(f"It does help with another ranking: {', '.join(helpful)}.")
         self._better.setVisible(bool(helpful) and verdict.outcome != Outcome.HELPS)
+        relabelled = analysis.relabelling_verdicts
+        self.relabelling.setVisible(bool(relabelled))
+        if relabelled:
+            self.relabelling.setText((relabelled.get(key) or next(iter(relabelled.values()))).sentence)
         self._method.setText(study.method)
         self.verdicts.selectRow(list(study.curves).index(key))
         self._number.clear()
@@ -140,6 +147,29 @@ class StudyPage(Page):
     def can_analyse(self) -> bool:
         analysis = self.document.analysis
         return super().can_analyse() and analysis is not None and len(analysis.dataset.classes) > 1
+
+    def _measure_decisions(self) -> None:
+        from oddlens.pipeline import study_decisions
+
+        document = self.document
+        reviewed = document.reviewed()
+        self._measurer.cancel()
+        if reviewed.decisions is None:
+            self.decided.setText(
+                "My decisions: none yet. Review some samples, and their effect appears here."
+            )
+        elif reviewed.decided_is_current:
+            self._show_decided(reviewed)
+        else:
+            self.decided.setText("My decisions: measuring their effect…")
+            failed = partial(document.failed.emit, "Could not measure your decisions")
+            self._measurer.start(lambda job: study_decisions(reviewed, job), self._show_decided, failed)
+
+    def _show_decided(self, measured: Analysis) -> None:
+        self.document.note_study(measured)
+        verdict = measured.decided_verdict
+        nothing = "They remove or relabel none of the samples that the study trains on."
+        self.decided.setText(f"My decisions. {verdict.sentence if verdict else nothing}")
 
     def _excuse(self, analysis: Analysis) -> tuple[str, str]:
         if len(analysis.dataset.classes) < 2:
@@ -160,14 +190,18 @@ class StudyPage(Page):
             analysis, key = self._shown
             assert analysis.study is not None
             self.plot.show_study(
-                analysis.study, key, self.unit.currentIndex() == 0, analysis.verdicts[key].removed
+                analysis.study,
+                key,
+                self.unit.currentIndex() == 0,
+                analysis.verdicts[key].removed,
+                analysis.relabelling,
             )
 
     def _show_classes(self) -> None:
         if self._shown is not None:
             sheet = class_sheet(*self._shown, self._number.currentIndex())
             self._about_classes.setText(f"{sheet.title}. Recall is how much of a class is recognised.")
-            self.classes.show_columns(styled(sheet, CLASS_STYLES))
+            self.classes.show_columns(sheet.styled)
 
     def _show_shares(self, sheet: Sheet) -> None:
         columns = {

@@ -38,6 +38,7 @@ class AccuracyPlot(QWidget):
         self.whole, self.magnified = pg.PlotWidget(enableMenu=False), pg.PlotWidget(enableMenu=False)
         self.legend = Legend()
         self._shown: tuple[Study, str, bool] | None = None
+        self._relabelling: Study | None = None
         self._series: list[Series] = []
         self._removals: Array = np.zeros(1, int)
         self._markers: list[pg.InfiniteLine] = []
@@ -55,9 +56,11 @@ class AccuracyPlot(QWidget):
         layout.setStretch(1, 2)
         self.setLayout(layout)
 
-    def show_study(self, study: Study, chosen: str, per_cent: bool, removed: int) -> None:
+    def show_study(
+        self, study: Study, chosen: str, per_cent: bool, removed: int, relabelling: Study | None
+    ) -> None:
         """Draw every ranking, `chosen` in bold, and read out the values at N = `removed`."""
-        self._shown = (study, chosen, per_cent)
+        self._shown, self._relabelling = (study, chosen, per_cent), relabelling
         self._removals = np.r_[0, study.removals]
         self._at = int(np.searchsorted(self._removals, removed))
         self._draw()
@@ -101,6 +104,10 @@ class AccuracyPlot(QWidget):
             style = Qt.PenStyle.SolidLine if at < len(colours.series) else Qt.PenStyle.DashDotLine
             line = Line(ranking_name(key), colour, style, symbol, bold=key == chosen)
             self._series.append(Series(line, from_zero(curve.correct)))
+        for key, curve in self._relabelling.curves.items() if self._relabelling else ():
+            colour = colours.series[list(study.curves).index(key) % len(colours.series)]
+            line = Line(f"{ranking_name(key)}, relabelled", colour, Qt.PenStyle.DashLine, "+")
+            self._series.append(Series(line, from_zero(curve.correct)))
         band = [from_zero(edge) for edge in study.random_band]
         small = max(FEWEST_MAGNIFIED, int(np.sum(self._removals * MAGNIFICATION <= self._removals[-1])))
         self._markers, self._density = [], density or self.devicePixelRatio()
@@ -124,7 +131,7 @@ class AccuracyPlot(QWidget):
         plot.getAxis("left").tickStrings = lambda values, *_: [f"{value:,.8g}" for value in values]
         plot.getAxis("bottom").tickStrings = lambda values, *_: ["" if n % 1 else f"{n:,.0f}" for n in values]
         plot.showGrid(y=True, alpha=0.6)
-        plot.setLabel("bottom", "Training samples removed")
+        plot.setLabel("bottom", "Training samples removed" + " or relabelled" * bool(self._relabelling))
         shade = QColor(colours.muted)
         shade.setAlpha(50)
         plot.addItem(pg.FillBetweenItem(*(pg.PlotCurveItem(x, edge[part]) for edge in band), brush=shade))

@@ -55,6 +55,10 @@ class Picture(QWidget):
         self.image = to_image(picture)
         self.update()
 
+    def clear(self) -> None:
+        self.image = QImage()
+        self.update()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.image.isNull():
             with QPainter(self) as painter:

@@ -5,18 +5,31 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import lru_cache
 
-from PySide6.QtCore import QPoint, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
-from PySide6.QtWidgets import QAbstractScrollArea, QFrame
+from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QHelpEvent,
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QResizeEvent,
+)
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from oddlens.data.dataset import Dataset
 from oddlens_gui import theme
+from oddlens_gui.document import Document
+from oddlens_gui.widgets.badges import paint_decision
+from oddlens_gui.widgets.basics import plain_tooltip
 from oddlens_gui.widgets.pictures import blank_image, draw_picture, to_image
 
 GAP = 6
 CACHED_PICTURES = 1000
 TALLEST_EXPORT = 12_000
-Key = Qt.Key
+Key, Modifier = Qt.Key, Qt.KeyboardModifier
 
 
 class TileView(QAbstractScrollArea):
@@ -24,8 +37,11 @@ class TileView(QAbstractScrollArea):
 
     picked = Signal(object)
 
-    def __init__(self, side: int) -> None:
+    def __init__(self, side: int, document: Document | None) -> None:
+        """With a `document`, tiles show its decisions, reasons and selection."""
         super().__init__()
+        self.document = document
+        self.modifiers = Qt.KeyboardModifier.NoModifier
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -48,6 +64,10 @@ class TileView(QAbstractScrollArea):
         raise NotImplementedError
 
     def paint_text(self, painter: QPainter, row: int, top: int) -> None:
+        raise NotImplementedError
+
+    def paint_cut(self, painter: QPainter, row: int, top: int) -> None:
+        """Draw the end of the suggested samples, if it lies in this row."""
         raise NotImplementedError
 
     def paint_header(self, painter: QPainter) -> None:
@@ -99,12 +119,15 @@ class TileView(QAbstractScrollArea):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_scroll_bar()
 
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (found := self._tile_at(event.pos())) is not None:
+            QToolTip.showText(event.globalPos(), self._tooltip(self.tiles(found[0])[found[1]][0]), self)
+            return True
+        return super().viewportEvent(event)
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        point = event.position().toPoint()
-        if (row := self.row_at(point)) is not None:
-            for place, (_, left) in enumerate(self.tiles(row)):
-                if left <= point.x() < left + self.side:
-                    self._move_to(row, place)
+        if (found := self._tile_at(event.position().toPoint())) is not None:
+            self._move_to(*found, event.modifiers())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         row, place = self._cursor or (0, 0)
@@ -128,13 +151,27 @@ class TileView(QAbstractScrollArea):
             event.ignore()
             return
         row, place = moves[event.key()] if self._cursor or event.key() == Key.Key_End else (0, 0)
-        self._move_to(min(max(row, 0), last), max(place, 0))
+        self._move_to(min(max(row, 0), last), max(place, 0), event.modifiers() & Modifier.ShiftModifier)
 
-    def _move_to(self, row: int, place: int) -> None:
+    def _tile_at(self, point: QPoint) -> tuple[int, int] | None:
+        if (row := self.row_at(point)) is not None:
+            for place, (_, left) in enumerate(self.tiles(row)):
+                if left <= point.x() < left + self.side:
+                    return row, place
+        return None
+
+    def _tooltip(self, sample: int) -> str:
+        document, dataset = self.document, self._dataset
+        if document is None or document.ranked is None or document.review is None or dataset is None:
+            return ""
+        reason = document.ranked.sentence(sample) or f"Class {dataset.class_name(dataset.labels[sample])}"
+        return plain_tooltip(". ".join(filter(None, (reason, document.review.describe(sample)))))
+
+    def _move_to(self, row: int, place: int, modifiers: Modifier = Modifier.NoModifier) -> None:
         if not (tiles := self.tiles(row)):
             return
         place = min(place, len(tiles) - 1)
-        self._cursor = (row, place)
+        self._cursor, self.modifiers = (row, place), modifiers
         bar, top = self.verticalScrollBar(), row * self.row_height()
         bar.setValue(min(top, max(bar.value(), top + self.row_height() + GAP - bar.pageStep())))
         self.picked.emit(tiles[place][0])
@@ -151,7 +188,8 @@ class TileView(QAbstractScrollArea):
         return range(top // height, min(self.row_count(), (top + self.viewport().height()) // height + 1))
 
     def _paint(self, painter: QPainter, rows: range, offset: int, selected: int | None) -> None:
-        colours = theme.current()
+        colours, document = theme.current(), self.document
+        review, chosen = (document.review, document.chosen) if document else (None, None)
         for row in rows:
             top = self.header_height + row * self.row_height() - offset + GAP
             self.paint_text(painter, row, top)
@@ -159,8 +197,11 @@ class TileView(QAbstractScrollArea):
                 box = QRect(left, top, self.side, self.side)
                 painter.fillRect(box.adjusted(-1, -1, 1, 1), QColor(colours.border))
                 draw_picture(painter, box, self._picture(sample))
-                if sample == selected:
+                if review is not None:
+                    paint_decision(painter, box, review.code(sample))
+                if sample == selected or (selected is not None and chosen is not None and chosen[sample]):
                     painter.setPen(QPen(QColor(colours.accent), 3))
                     painter.drawRect(box.adjusted(-3, -3, 2, 2))
+            self.paint_cut(painter, row, top)
         painter.fillRect(0, 0, self.viewport().width(), self.header_height, QColor(colours.surface))
         self.paint_header(painter)
