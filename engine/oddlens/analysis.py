@@ -75,7 +75,7 @@ class Analysis:
 
     @property
     def decided_verdict(self) -> Verdict | None:
-        return self.decided and judge(self.decided, DECISIONS, "", DECISIONS)
+        return judge(self.decided, DECISIONS, "", DECISIONS) if self.decided else None
 
     @property
     def decided_is_current(self) -> bool:

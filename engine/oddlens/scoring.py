@@ -10,7 +10,8 @@ import numpy as np
 
 from oddlens.arrays import Array, positions_by_value
 from oddlens.data.dataset import Dataset
-from oddlens.detectors import Detector, parameters_for
+from oddlens.detectors import Detector
+from oddlens.detectors.fitting import fit_detector, is_sampled
 from oddlens.detectors.group import Group
 from oddlens.detectors.records import Need
 from oddlens.faults.odds import Suspicion
@@ -52,7 +53,8 @@ class _Task:
 
     @property
     def needs(self) -> list[Need]:
-        return [need for need in SHARED_WORK if any(need in detector.needs for detector in self.detectors)]
+        whole = [detector for detector in self.detectors if not is_sampled(detector, len(self.members))]
+        return [need for need in SHARED_WORK if any(need in detector.needs for detector in whole)]
 
     @property
     def cost_per_sample(self) -> float:
@@ -118,7 +120,7 @@ def _score_group(group: Group, task: _Task, settings: Settings, job: Job) -> dic
     for detector in task.detectors:
         with job.part(detector.cost / task.cost_per_sample, f"Scoring with {detector.name}") as step:
             try:
-                fitted = detector.fit(group, step, **parameters_for(detector, settings.parameters))
+                fitted = fit_detector(detector, group, settings.parameters, step)
             except Exception as error:
                 logger.exception("%s failed", detector.name)
                 group.notices.append(

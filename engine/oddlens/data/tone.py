@@ -26,7 +26,7 @@ class Tone:
 
     def levels(self, images: Array) -> Array:
         """float32 from 0 to 1, no larger than `LONGEST_SIDE`."""
-        exact = np.float32 if images.dtype.itemsize <= 2 else np.float64
+        exact: type[np.floating] = np.float32 if images.dtype.itemsize <= 2 else np.float64
         scaled = (images.astype(exact) - self.background) / (self.ink - self.background or 1)
         height, width = (min(side, LONGEST_SIDE) for side in images.shape[1:3])
         return np.ascontiguousarray(resample(scaled.astype(np.float32, copy=False), height, width))

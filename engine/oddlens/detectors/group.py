@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from functools import cached_property
 
+import numpy as np
+
+from oddlens.arrays import Array
 from oddlens.detectors.kmeans import Clusters, most_stable_clusters
 from oddlens.detectors.records import Need
 from oddlens.faults.model import FaultModel
@@ -24,6 +27,7 @@ class Group:
         self._graph: Graph | None = None
         self._clusters: Clusters | None = None
         self._faults: FaultModel | None = None
+        self._subsets: dict[int, tuple[Array, Group]] = {}
 
     @cached_property
     def points(self) -> Points:
@@ -32,6 +36,14 @@ class Group:
     @cached_property
     def distinct(self) -> Distinct:
         return Distinct.of(self.points)
+
+    def sample(self, count: int) -> tuple[Array, Group]:
+        """`count` random rows, and their group. The order of the rows does not decide which are drawn."""
+        if count not in self._subsets:
+            ordered = np.argsort(self.distinct.of_row, kind="stable")
+            chosen = ordered[np.random.default_rng(self.seed).choice(len(ordered), count, replace=False)]
+            self._subsets[count] = chosen, Group(self.samples[chosen], self.k, self.seed)
+        return self._subsets[count]
 
     def notify(self, sentence: str) -> None:
         if sentence not in self.notices:

@@ -52,6 +52,8 @@ class Detector:
     needs: tuple[Need, ...]
     fit: Callable[..., Fitted]
     """`fit(group, job, **parameters)`, with the parameters of `parameters_for`."""
+    most_rows: int | None = None
+    """A larger group is fitted on a sample of this size, and its other rows are scored as new ones."""
 
 
 @dataclass(frozen=True)
@@ -73,12 +75,15 @@ class Family:
         citation: str,
         cost: float,
         parameters: tuple[Parameter, ...] = (),
+        most_rows: int | None = None,
+        needs: tuple[Need, ...] | None = None,
     ) -> Callable[[Callable[..., Fitted]], Callable[..., Fitted]]:
-        """Register the decorated fit function."""
+        """Register the decorated fit function. `needs` default to the family's."""
 
         def register(fit: Callable[..., Fitted]) -> Callable[..., Fitted]:
             described = (key, name, self.name, self.scope, explanation, suits, citation)
-            self.detectors.append(Detector(*described, parameters, cost, self.needs, fit))
+            needed = self.needs if needs is None else needs
+            self.detectors.append(Detector(*described, parameters, cost, needed, fit, most_rows))
             return fit
 
         return register

@@ -58,7 +58,7 @@ class Profile:
         self._levels = {at: c.levels for at, c in enumerate(columns) if c.role == Role.category}
         self._dates = {at for at, c in enumerate(columns) if c.role == Role.date}
         # Among many columns, some stray this far by chance.
-        self._threshold = max(3.0, float(np.sqrt(2 * np.log(20 * len(self._names)))))
+        self._threshold = max(3.0, float(np.sqrt(2 * np.log(20 * max(1, len(self._names))))))
         classes = {
             label: rows
             for label, rows in positions_by_value(dataset.labels).items()
@@ -107,7 +107,7 @@ class Profile:
 
     def _learn(self, rows: Array) -> _Usual:
         values = self.dataset.values
-        block = widened(values, drawn(rows, max(500, _PROFILED_VALUES // values.shape[1])))
+        block = widened(values, drawn(rows, max(500, _PROFILED_VALUES // max(1, values.shape[1]))))
         low, typical, high = quantiles(block, (0.1, 0.5, 0.9))
         offsets, known = np.abs(block - typical), np.isfinite(block)
         count = np.maximum(known.sum(axis=0), 1)

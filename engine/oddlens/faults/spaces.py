@@ -93,7 +93,8 @@ class TableSpace:
         coordinates = self._scaled(samples)
         if self._reduction is not None:
             coordinates = np.column_stack(self._reduction.split(coordinates))
-        return Placed(coordinates, *np.zeros((2, len(samples))), np.zeros(len(samples), bool))
+        nothing = np.zeros(len(samples))
+        return Placed(coordinates, nothing, nothing, nothing > 0)
 
     def _scaled(self, samples: Samples) -> Array:
         scaled = (samples.points.numbers() - self._centre) * self._weights
