@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import csv
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from oddlens.review.decisions import Decisions
 from oddlens.study.results import DECISIONS
 
 SHARES_TOP = 1000
+_NEEDS_CARE = re.compile(r'[-=+@,"\r\n]')
 _HARMLESS = re.compile(r"[+-]((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)|[-+]+|[=@]", re.IGNORECASE)
 
 
@@ -204,19 +205,30 @@ def write_csv(sheet: Sheet, path: str | Path, job: Job | None = None) -> None:
         replace_atomically(Path(path)) as temporary,
         temporary.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file,
     ):
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(map(_cell, sheet.columns))
+        file.write(",".join(map(_cell, sheet.columns)) + "\n")
         for part in spans(len(sheet), 2000):
-            writer.writerows(zip(*(_cells(column[part]) for column in sheet.columns.values()), strict=True))
+            rows = zip(*(_cells(column[part]) for column in sheet.columns.values()), strict=True)
+            file.write("\n".join(map(",".join, rows)) + "\n")
             job.advance_to(part.stop / len(sheet))
 
 
-def _cells(values: Array) -> list[object]:
-    plain = values.dtype.kind in "iub" or (values.dtype.kind == "f" and not np.isnan(values).any())
-    return list(values.tolist() if plain else map(_cell, values.tolist()))
+def quoted_cell(cell: str, delimiter: str) -> str:
+    if delimiter in cell or '"' in cell or "\n" in cell or "\r" in cell or (not cell and delimiter == " "):
+        return '"' + cell.replace('"', '""') + '"'
+    return cell
 
 
-def _cell(value: object) -> object:
+def _cells(values: Array) -> Iterable[str]:
+    """Most stretches of a column need no look at each cell."""
+    items = values.tolist()
+    if values.dtype.kind in "iub" or (values.dtype.kind == "f" and not np.isnan(values).any()):
+        return map(repr, items)
+    if set(map(type, items)) == {str} and not _NEEDS_CARE.search("".join(items)):
+        return list(items)
+    return map(_cell, items)
+
+
+def _cell(value: object) -> str:
     if isinstance(value, str):
-        return spreadsheet_text(value)
-    return "" if value != value else value
+        return quoted_cell(spreadsheet_text(value), ",")
+    return "" if value is None or value != value else str(value)

@@ -104,8 +104,10 @@ def test_a_workbook_keeps_types_titles_and_place(tmp_path):
 
 @pytest.mark.parametrize(("label", "kind"), [("2", "SMALLINT"), ("it's new", "VARCHAR")])
 def test_parquet_keeps_its_types(tmp_path, label, kind):
-    columns = """(i / 7)::FLOAT AS x, (i * 1.10)::DECIMAL(9, 2) AS p, ['', NULL, '=1'][i % 3 + 1] AS note,
-        DATE '2024-01-01' + i::INT AS day, [i / 2, i % 5] AS v, {'a': i % 4, 'label': (i % 3)::SMALLINT} AS m"""
+    columns = """(i / 7)::FLOAT AS x, (i * 1.10)::DECIMAL(9, 2) AS price,
+        ['', NULL, '=1'][i % 3 + 1] AS note,
+        DATE '2024-01-01' + i::INT AS day, [i / 2, i % 5] AS v,
+        {'a': i % 4, 'label': (i % 3)::SMALLINT} AS m"""
     duckdb.sql(f"SELECT {columns} FROM range(20) t(i)").to_parquet(str(tmp_path / "t.parquet"))
     before = duckdb.read_parquet(str(tmp_path / "t.parquet"))
     types, rows = list(map(str, before.types)), before.fetchall()

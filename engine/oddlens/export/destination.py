@@ -62,7 +62,4 @@ def _source_folders(dataset: Dataset) -> Iterator[Path]:
         if path.is_dir():
             yield path
         elif path.exists() and dataset.checksums is not None and isinstance(source_at(path), Folder):
-            # A table of labels names the folders of its images. Beside those, there is room.
-            names = () if dataset.ids is None else dataset.ids
-            tops = {name.partition("/")[0] for name in names if "/" in name}
-            yield from filter(Path.is_dir, (path.parent / top for top in sorted(tops)))
+            yield path.parent  # Copies of the images there would confuse the table of labels.

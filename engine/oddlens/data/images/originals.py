@@ -33,7 +33,7 @@ def open_original(dataset: Dataset, sample: int) -> IO[bytes]:
 
 def require_image(source: Source, name: str) -> None:
     """A session may come from anyone, and must not lead an export to other files. Raises `OSError`."""
-    if PurePath(name).anchor or ".." in PurePath(name).parts:
+    if (path := PurePath(name)).anchor or ".." in path.parts:
         raise OSError("it lies outside")
     if not starts_as_image(source.head(name, 16)):
         raise OSError("it is not an image")

@@ -144,7 +144,7 @@ class _Cleaner:
 
     def _cleaned(self, name: str, source: Stored | None, job: Job) -> Array:
         origin = self._origins.get(name)
-        if source and not (source.shape and math.prod(source.shape)):
+        if source and not min(source.shape, default=0):
             return read_whole(self._container, name)
         if origin is None:
             assert source is not None

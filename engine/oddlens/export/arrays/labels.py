@@ -19,7 +19,7 @@ class Encoding:
         self._changes = changes
         numeric = [origin for origin in origins if np.dtype(origin.dtype).kind in "biuf"]
         self._width = max((origin.shape[1] for origin in numeric if _is_one_hot(origin)), default=0)
-        kinds = {np.dtype(origin.dtype).kind for origin in numeric}
+        kinds: set[str] = {np.dtype(origin.dtype).kind for origin in numeric}
         own = len(changes.dataset.classes)
         self._numbers = [self._number(name, kinds, at < own) for at, name in enumerate(changes.classes)]
         self.real_names: dict[str, str] = {}

@@ -39,8 +39,8 @@ def _plot(study: Study, chosen: str, title: str, removals: Array) -> Plot:
         return np.asarray(np.r_[study.baseline, correct][: len(removals)] * 100 / study.total)
 
     lines = [
-        (f"No {study.action}", "none", accuracy(np.full(len(study.removals), study.baseline))),
-        (f"Random {study.action}, with its range", "random", accuracy(study.random_mean)),
+        ("No removal", "none", accuracy(np.full(len(study.removals), study.baseline))),
+        ("Random removal, with its range", "random", accuracy(study.random_mean)),
     ]
     for at, (key, curve) in enumerate(study.curves.items()):
         style = f"series{at % 6} round{at // 6 % 3}{' chosen' * (key == chosen)}"

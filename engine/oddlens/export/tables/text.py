@@ -14,7 +14,7 @@ from oddlens.data.wording import counted
 from oddlens.errors import InputError
 from oddlens.export.tables.part import Part
 from oddlens.jobs import Job
-from oddlens.tabulate import spreadsheet_text
+from oddlens.tabulate import quoted_cell, spreadsheet_text
 
 
 def write_text(part: Part, path: Path, job: Job, notices: list[str]) -> None:
@@ -102,11 +102,5 @@ class _Lines:
             or "\r" in line
             or delimiter == " "
         ):
-            line = delimiter.join(_quoted(cell, delimiter) for cell in row)
+            line = delimiter.join(quoted_cell(cell, delimiter) for cell in row)
         return line + self._form.newline
-
-
-def _quoted(cell: str, delimiter: str) -> str:
-    if delimiter in cell or '"' in cell or "\n" in cell or "\r" in cell or (not cell and delimiter == " "):
-        return '"' + cell.replace('"', '""') + '"'
-    return cell
