@@ -65,6 +65,8 @@ class Document(QObject):
         """True for each selected sample, where there are several. `selected` is then one of them."""
         self.activity = ""
         self.analysing = False
+        self.leaving = False
+        """Whether the task in `work` opens other data, so that a decision would be made only to be lost."""
         self.work = Lane(self, threads=4)
         """The task that the status bar shows."""
         self._ranker = Lane(self)
@@ -98,7 +100,12 @@ class Document(QObject):
             self._complete = measured
 
     def run(
-        self, activity: str, failure: str, work: Callable[[Job], Result], finished: Callable[[Result], None]
+        self,
+        activity: str,
+        failure: str,
+        work: Callable[[Job], Result],
+        finished: Callable[[Result], None],
+        leaving: bool = False,
     ) -> None:
         """Start the task that the user waits for."""
 
@@ -107,7 +114,7 @@ class Document(QObject):
             self.failed.emit(failure, error)
 
         self.work.cancel()
-        self.activity = activity
+        self.activity, self.leaving = activity, leaving
         self.work.start(work, finished, failed, partial(self._stopped, "Cancelled."))
 
     def open(self, origin: Origin) -> None:
@@ -115,7 +122,7 @@ class Document(QObject):
             self._take(result, origin.again, partial(self._opened, origin.path))
 
         name = origin.path.name
-        self.run(f"Opening {name}", f"Could not open {name}", partial(loading.read, origin), finished)
+        self.run(f"Opening {name}", f"Could not open {name}", partial(loading.read, origin), finished, True)
 
     def restore(self, work: Abandoned) -> None:
         def finished(content: Content) -> None:
@@ -123,7 +130,9 @@ class Document(QObject):
             self._opened(None)
 
         name = work.subject.name
-        self.run(f"Restoring {name}", f"Could not restore {name}", partial(loading.restored, work), finished)
+        self.run(
+            f"Restoring {name}", f"Could not restore {name}", partial(loading.restored, work), finished, True
+        )
 
     def change_roles(self, roles: Mapping[str, Role]) -> None:
         """Start again from the same cells and settings, with other roles for some columns."""

@@ -56,10 +56,12 @@ class Ranked:
         """The label that one key gives: none, unless the label is what is in doubt."""
         from oddlens.explain.reasons import Reason
 
-        in_doubt = self.key == "wrong-label" or int(self.kinds[sample]) & (
-            Reason.WRONG_LABEL | Reason.CONFLICT
-        )
-        return self.suggestion(sample) if in_doubt else None
+        label, kinds, suspicion = self.suggestion(sample), int(self.kinds[sample]), self.analysis.suspicion
+        if label is None or suspicion is None or kinds & Reason.BLANK:
+            return None
+        is_likely = suspicion.label_odds[sample - self.analysis.scored.start] > 0
+        is_suspected = self.key == "wrong-label" or kinds & (Reason.WRONG_LABEL | Reason.CONFLICT)
+        return label if is_likely or is_suspected else None
 
     def gist(self, sample: int) -> str:
         """The main reason in a word or two, to fit under a thumbnail."""

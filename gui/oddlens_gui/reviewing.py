@@ -21,7 +21,8 @@ from oddlens_gui.dialogs.class_picker import ClassPicker
 from oddlens_gui.dialogs.removal import RemovalDialog
 from oddlens_gui.document import Document
 
-Standard, Modifier = QKeySequence.StandardKey, Qt.KeyboardModifier
+Standard = QKeySequence.StandardKey
+Modifier = Qt.KeyboardModifier
 LARGE_SELECTION = 20
 """Removing more than this many at once first shows what it does to each class."""
 
@@ -89,7 +90,12 @@ class Reviewing(QObject):
         add("Select &all", self._select_all, lambda: True, Standard.SelectAll)
         self.remove_top = add("Remove the &top N…", self._remove_top, lambda: not document.analysing)
         menu.setEnabled(True)
-        for signal in (document.selection_changed, document.decided, document.changed):
+        for signal in (
+            document.selection_changed,
+            document.decided,
+            document.changed,
+            document.work.busy_changed,
+        ):
             signal.connect(self.enable)
         self.enable()
 
@@ -99,8 +105,9 @@ class Reviewing(QObject):
         return self._document.review
 
     def enable(self) -> None:
+        is_open = self._view() is not None and not (self._document.work.busy and self._document.leaving)
         for action, when in self._conditions.items():
-            action.setEnabled(self._view() is not None and bool(when()))
+            action.setEnabled(is_open and bool(when()))
 
     def pick(self, view: View, sample: int) -> None:
         """Select `sample`: alone, from the last one on with Shift, or as one more or fewer with Ctrl."""
@@ -169,15 +176,15 @@ class Reviewing(QObject):
             return
         was_undecided = review.first_undecided(samples) is not None
         decide(samples)
-        words = review.describe(samples[0]) if len(samples) == 1 else review.counts(samples).text
-        document.said.emit(f"{words or 'Undecided again'}.")
+        words = review.describe(samples[0]) or "Undecided again"
+        document.said.emit(f"{words}." if len(samples) == 1 else f"Decided about {len(samples):,} samples.")
         sequence, position = view.sequence(), view.position(document.selected)
-        if document.chosen is not None and len(places := np.flatnonzero(document.chosen[sequence])):
-            position = int(places[-1]) if position is None or not was_undecided else position
         if position is not None:
             # Someone who goes over earlier decisions wants each in turn.
             waiting = review.first_undecided(sequence, position + 1) if was_undecided else None
             view.go_to(min(position + 1, len(sequence) - 1) if waiting is None else waiting)
+        else:
+            document.select(document.selected)
 
     def _turn_back(self, turn: Callable[[Review], Array]) -> None:
         samples, view = turn(self._review), self._view()

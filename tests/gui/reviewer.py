@@ -1,5 +1,6 @@
 """Run as a program: review a data set by keyboard, say "reviewed", and wait to be killed."""
 
+import faulthandler
 import gc
 import sys
 import threading
@@ -14,6 +15,7 @@ from oddlens_gui.tasks import Lane
 from oddlens_gui.window import Window
 
 source, copying = Path(sys.argv[1]), sys.argv[2]
+faulthandler.dump_traceback_later(180, exit=True)
 gc.disable()
 application = QApplication([])
 window = Window(QSettings(str(source.with_suffix(".ini")), QSettings.Format.IniFormat))

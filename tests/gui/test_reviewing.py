@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 import oddlens
 from oddlens.data.table import Role
+from oddlens.session.recovery import Recovery, Subject
 from oddlens_gui.dialogs import prompts
 
 SHIFT, CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
@@ -201,6 +202,24 @@ def test_a_session_changed_by_another_window_is_not_overwritten(
     settle()
     assert "changed by another window" in messages()[0].text() and window.document.unsaved
     assert np.flatnonzero(oddlens.open_session(user.destination).decisions.removed).tolist() == [1]
+
+
+def test_a_session_opens_with_the_decisions_of_a_window_that_died(
+    window, load, images, tmp_path, recovery_folder
+):
+    analysis, path = load(images), tmp_path / "kept.h5"
+    dead = Recovery()
+    review = oddlens.Review(analysis.dataset, on_change=dead.record)
+    dead.start(
+        Subject.of(analysis.dataset, images, {}, oddlens.save_session(analysis, path)), review.decisions
+    )
+    review.remove(9)
+    dead.release()
+    load(path, analyse=False)
+    assert window.document.review.describe(9) == "Removed" and window.isWindowModified()
+    assert window.document.session_path == path.resolve()
+    window.close()
+    assert not list(recovery_folder.iterdir())
 
 
 def test_an_unwritable_recovery_folder_is_told_once(window, load, images, monkeypatch, messages, settle):

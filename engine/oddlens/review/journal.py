@@ -47,9 +47,10 @@ def replay(path: Path) -> tuple[dict[str, Any], Decisions] | None:
 
 
 def _record(change: Change, **words: Any) -> bytes:
-    body = json.dumps({"added": change.added_classes, **words}, default=str).encode() + b"\n"
-    body += np.stack((change.samples, change.codes)).astype(_NUMBER, copy=False).tobytes()
-    return _FRAME.pack(len(body), zlib.crc32(body)) + body
+    line = json.dumps({"added": change.added_classes, **words}, default=str).encode() + b"\n"
+    numbers = np.concatenate((change.samples, change.codes), dtype=_NUMBER)
+    frame = _FRAME.pack(len(line) + numbers.nbytes, zlib.crc32(numbers.data, zlib.crc32(line)))
+    return b"".join((frame, line, numbers.data))
 
 
 def _records(content: bytes) -> Iterator[tuple[dict[str, Any], Array]]:

@@ -157,11 +157,12 @@ class Review:
             return
         if at.dtype.kind not in "iu" or at.min() < 0 or at.max() >= len(self._codes):
             raise InputError(f"Samples are numbered from 0 to {len(self._codes) - 1:,}.")
-        new = np.broadcast_to(codes, at.shape)
-        if new.min() < REMOVE or new.max() >= len(self.dataset.classes + added):
+        if np.min(codes) < REMOVE or np.max(codes) >= len(self.dataset.classes + added):
             raise InputError("There is no such class.")
-        # Giving a sample the label that it has confirms that label.
-        new = np.where((new >= 0) & (new == self.dataset.labels[at]), KEEP, new).astype(np.int32)
+        new = np.full(at.shape, codes, np.int32)
+        if np.max(codes) >= 0:
+            # Giving a sample the label that it has confirms that label.
+            new[(new >= 0) & (new == self.dataset.labels[at])] = KEEP
         if np.array_equal(new, self._codes[at]):
             return
         self._remembered += len(at) - sum(len(step.samples) for step in self._redo)

@@ -18,7 +18,7 @@ def restore(work: Abandoned, job: Job | None = None) -> Analysis:
     """From the copy if there is one. Otherwise from the session, or without scores from the source."""
     subject, job, problem = work.subject, job or Job(), "Its data is gone."
     copy = work.recovery.copy if work.recovery.copy.exists() else None
-    for path in filter(None, (copy, subject.session and subject.session.path, subject.source)):
+    for path in filter(None, (copy, subject.session.path if subject.session else None, subject.source)):
         try:
             analysis = _reopened(path, subject, job)
         except InputError as error:

@@ -24,7 +24,7 @@ DIVIDE = 18
 
 
 def position_of(sample: int | None, samples: Array) -> int | None:
-    found = np.flatnonzero(samples == sample) if sample is not None else ()
+    found = np.flatnonzero(samples == (-1 if sample is None else sample))
     return int(found[0]) if len(found) else None
 
 

@@ -29,7 +29,8 @@ from oddlens_gui.widgets.pictures import blank_image, draw_picture, to_image
 GAP = 6
 CACHED_PICTURES = 1000
 TALLEST_EXPORT = 12_000
-Key, Modifier = Qt.Key, Qt.KeyboardModifier
+Key = Qt.Key
+Modifier = Qt.KeyboardModifier
 
 
 class TileView(QAbstractScrollArea):
