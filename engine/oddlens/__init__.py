@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from oddlens.analysis import Analysis as Analysis
+    from oddlens.compare.agreement import agreement as agreement
+    from oddlens.compare.evaluation import evaluate as evaluate
     from oddlens.data import load as load
     from oddlens.data.dataset import Dataset as Dataset
     from oddlens.errors import Cancelled as Cancelled
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
 
 _NAMES = {
     "analysis": ["Analysis"],
+    "compare.agreement": ["agreement"],
+    "compare.evaluation": ["evaluate"],
     "data": ["load"],
     "data.dataset": ["Dataset"],
     "errors": ["Cancelled", "InputError"],

@@ -67,12 +67,20 @@ class Job:
     @contextmanager
     def part(self, share: float, stage: str = "", detail: str = "") -> Iterator[Job]:
         """A step that fills `share` of this job's bar. Parts may run side by side."""
-        part = Job(threads=self.threads)
-        part._meter, part._stop, part._parent, part._share = self._meter, self._stop, self, share
+        part = self._child(share)
         part._stage, part._detail = stage or self._stage, detail or self._detail
         part.advance_to(0.0)
         yield part
         part.advance_to(1.0)
+
+    def rest(self) -> Job:
+        """A job that fills what is left of this one's bar."""
+        return self._child(1.0 - self._fraction)
+
+    def _child(self, share: float) -> Job:
+        child = Job(threads=self.threads)
+        child._meter, child._stop, child._parent, child._share = self._meter, self._stop, self, share
+        return child
 
     def advance_to(self, fraction: float) -> None:
         """Say how much of this job is done, and stop here if it was cancelled."""

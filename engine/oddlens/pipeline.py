@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,9 +18,10 @@ from oddlens.data.dataset import Dataset
 from oddlens.detectors import DEFAULT_RANKING, Detector, check_parameters, parameters_for, resolve
 from oddlens.errors import InputError
 from oddlens.faults.twins import find_twins
-from oddlens.features import Features, extract, recipe_for
+from oddlens.features import Features, extract, recipe_for, uses_model
+from oddlens.features.samples import Samples
 from oddlens.jobs import Job
-from oddlens.scoring import Scores, score_samples
+from oddlens.scoring import Scores, reference_for, score_samples
 from oddlens.session import is_session, open_session
 from oddlens.settings import Settings
 from oddlens.study.folds import StudyImpossible
@@ -59,6 +60,8 @@ def analyse(
     any thread, as classes finish, and the complete scores before the study starts.
     """
     earlier = source if isinstance(source, Analysis) else Analysis(source)
+    if changes.get("fit", "scored") != "scored" and earlier.dataset.test_count:
+        changes.setdefault("part", "test")
     settings = replace(settings or earlier.settings, **changes)
     detectors = resolve(settings.detectors)
     if settings.detectors == Settings().detectors and len(earlier.dataset.classes) < 2:
@@ -70,8 +73,10 @@ def analyse(
     # The pool keeps every core busy, and one BLAS thread per call keeps sums in one order.
     with threadpool_limits(1):
         reused = _reusable(earlier, settings, detectors)
-        with job.part(0.03, "Computing features") as step:
+        features_share = 0.8 if not reused.features and uses_model(reused.dataset, settings) else 0.03
+        with job.part(features_share, "Computing features") as step:
             features = reused.features or step.call(lambda: extract(reused.dataset, settings, step))
+        job = job.rest()
         scoring_share = (0.6 if reused.dataset.test_count else 0.4) if study else 0.9
         with job.part(scoring_share, "Scoring") as step:
             scored = _with_scores(replace(reused, features=features), features, detectors, step, on_partial)
@@ -84,6 +89,8 @@ def analyse(
         if not study:
             return _without_unfinished_study(scored)
         missing = [d for d in detectors if scored.study is None or d.key not in scored.study.curves]
+        if any(detector.combine for detector in missing):  # It needs its members' scores in each fold.
+            missing = list(detectors)
         with job.part(0.9 - scoring_share, "Preparing the study") as step:
             try:
                 studied = (
@@ -124,7 +131,7 @@ def _reusable(earlier: Analysis, settings: Settings, detectors: Sequence[Detecto
     def same(*names: str) -> bool:
         return all(getattr(old, name) == getattr(settings, name) for name in names)
 
-    if earlier.features is None or recipe_for(earlier.dataset, old) != recipe_for(earlier.dataset, settings):
+    if earlier.features is None or not _same_features(earlier, earlier.features, settings):
         return analysis
     analysis = replace(analysis, features=earlier.features, twins=earlier.twins)
     if earlier.is_partial or not same("k", "seed"):
@@ -134,11 +141,15 @@ def _reusable(earlier: Analysis, settings: Settings, detectors: Sequence[Detecto
         for d in detectors
         if parameters_for(d, old.parameters) == parameters_for(d, settings.parameters)
     ]
-    if same("part") and (scores := {key: earlier.scores[key] for key in keys if key in earlier.scores}):
+    if set(keys) != set(earlier.scores) or len(keys) < len(detectors):  # An ensemble's members changed.
+        keys = [d.key for d in detectors if d.key in keys and d.combine is None]
+    if same("part", "fit") and (
+        scores := {key: earlier.scores[key] for key in keys if key in earlier.scores}
+    ):
         analysis = replace(
             analysis, scores=scores, suspicion=earlier.suspicion, scoring_notices=earlier.scoring_notices
         )
-    if earlier.study and same("merge", "removals"):
+    if earlier.study and same("merge", "removals", "classifier"):
         analysis = replace(
             analysis,
             study=_with_curves(keys, earlier.study),
@@ -150,6 +161,12 @@ def _reusable(earlier: Analysis, settings: Settings, detectors: Sequence[Detecto
     return analysis
 
 
+def _same_features(earlier: Analysis, features: Features, settings: Settings) -> bool:
+    """Naming the kind that "auto" chose changes nothing."""
+    old = recipe_for(earlier.dataset, earlier.settings)
+    return recipe_for(earlier.dataset, settings) in (old, replace(old, features=features.kind))
+
+
 def _with_scores(
     analysis: Analysis,
     features: Features,
@@ -159,32 +176,28 @@ def _with_scores(
 ) -> Analysis:
     next_preview = 0.0
 
-    def ordered(new: dict[str, Array]) -> dict[str, Array]:
-        return {d.key: new[d.key] if d.key in new else analysis.scores[d.key] for d in detectors}
-
-    def preview(new: dict[str, Array]) -> None:
+    def preview(scores: Mapping[str, Array]) -> None:
         nonlocal next_preview
         if on_partial and time.monotonic() >= next_preview:
             next_preview = time.monotonic() + PREVIEW_SECONDS
-            frozen = {key: scores.copy() for key, scores in new.items()}
-            on_partial(
-                replace(analysis, scores=ordered(frozen), study=None, relabelling=None, is_partial=True)
-            )
+            frozen = {key: values.copy() for key, values in scores.items()}
+            on_partial(replace(analysis, scores=frozen, study=None, relabelling=None, is_partial=True))
 
-    missing = [detector for detector in detectors if detector.key not in analysis.scores]
-    samples = np.arange(analysis.scored.start, analysis.scored.stop)
-    new = score_samples(analysis.dataset, features, samples, missing, analysis.settings, job, preview)
-    notices = tuple(dict.fromkeys((*analysis.scoring_notices, *new.notices)))
-    return replace(
-        analysis,
-        scores=ordered(new.by_key),
-        suspicion=new.suspicion or analysis.suspicion,
-        scoring_notices=notices,
+    dataset, settings = analysis.dataset, analysis.settings
+    found = score_samples(
+        Samples(dataset, features, np.arange(analysis.scored.start, analysis.scored.stop)),
+        detectors,
+        settings,
+        job,
+        reference=reference_for(dataset, features, settings),
+        known=Scores(analysis.scores, analysis.suspicion, analysis.scoring_notices),
+        on_partial=preview,
     )
+    return replace(analysis, scores=found.by_key, suspicion=found.suspicion, scoring_notices=found.notices)
 
 
 def _with_study(analysis: Analysis, features: Features, missing: Sequence[Detector], job: Job) -> Analysis:
-    known = Scores(dict(analysis.scores), analysis.suspicion) if analysis.settings.part == "train" else None
+    known = Scores(analysis.scores, analysis.suspicion) if analysis.settings.part == "train" else None
     new = study_rankings(analysis.dataset, features, analysis.settings, missing, known, job)
     ranked = [key for key, scores in analysis.scores.items() if not np.isnan(scores).all()]
     return replace(

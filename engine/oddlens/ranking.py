@@ -4,6 +4,9 @@ import numpy as np
 
 from oddlens.arrays import Array, positions_by_value
 
+LOG_ODDS_RANKINGS = ("overall", "wrong-label")
+LARGEST_CUT_SHARE = 0.05
+
 
 def rank(scores: Array, labels: Array, merge: str, top: int | None = None) -> Array:
     """Positions by falling score, equal scores by position, without those that have none.
@@ -26,3 +29,15 @@ def standardised(scores: Array, labels: Array) -> Array:
         has_spread = values.max() > values.min()
         result[scored[members]] = (values - values.mean()) / values.std() if has_spread else 0
     return result
+
+
+def cut_off(key: str, scores: Array) -> int:
+    """How many of the top are worth a look."""
+    if key in LOG_ODDS_RANKINGS:
+        return int(np.sum(scores > 0))
+    if not len(scores := scores[~np.isnan(scores)]):
+        return 0
+    middle, upper = np.quantile(scores, [0.5, 0.84])
+    return min(
+        int(np.sum(scores > middle + 3 * (upper - middle))), int(np.ceil(LARGEST_CUT_SHARE * len(scores)))
+    )

@@ -47,7 +47,15 @@ MERGES = {
     "standardised": "By score standardised within each class",
 }
 PARTS = {"train": "The training set", "test": "The test set"}
+FITS = {
+    "scored": "The samples that are scored",
+    "train": "The training set, when the test set is scored",
+    "normal": "The training set's known-normal samples, when the test set is scored",
+}
+CLASSIFIERS = {"1nn": "1-NN", "knn": "5-NN", "logistic": "logistic regression", "tree": "decision tree"}
 CHOICES = {
+    "fit": FITS,
+    "classifier": CLASSIFIERS,
     "features": FEATURES,
     "merge": MERGES,
     "part": PARTS,
@@ -69,6 +77,10 @@ class Settings:
     """How the classes' rankings join into one."""
     part: str = "train"
     """Which samples are scored."""
+    fit: str = "scored"
+    """Which samples the detectors learn from."""
+    classifier: str = "1nn"
+    """The study's."""
     removals: str | tuple[int, ...] = "auto"
     """The study's values of N: "auto", "paper" or the numbers."""
     parameters: Mapping[str, float] = field(default_factory=dict)

@@ -81,3 +81,15 @@ def test_unusable_input_ends_with_status_2(run, tmp_path, line, cause):
     status, _, error = run(line)
     assert (status, cause in error) == (2, True)
     assert (tmp_path / "data.npz").read_bytes() == before
+
+
+def test_compare_measures_against_the_truth_or_else_shows_agreement(run, tmp_path):
+    values = blobs(300, classes=1)[0]
+    values[:9] += 9 * np.random.default_rng(1).normal(size=(9, 4))
+    np.savez("known.npz", X=values, y=np.arange(300) < 9)
+    assert run("compare known.npz --truth y --detectors knn,hbos --csv m.csv")[0] == 0
+    rows = rows_of(tmp_path / "m.csv")
+    assert [(row["ranking"], row["features"]) for row in rows[:2]] == [("knn", "table"), ("knn", "raw")]
+    assert float(rows[0]["roc_auc"]) > 0.99
+    status, out, _ = run("compare data.npz --detectors knn,hbos")
+    assert (status, "share" in out) == (0, True)

@@ -8,7 +8,7 @@ from scipy.stats import zscore
 
 import oddlens
 from made_data import blobs, dataset
-from oddlens import Cancelled, InputError, Job, pipeline
+from oddlens import Cancelled, InputError, Job, scoring
 from oddlens.tabulate import class_shares_table
 
 
@@ -60,14 +60,62 @@ def test_the_test_part_can_be_scored_while_the_study_ranks_the_training_part():
 def test_only_what_is_missing_is_computed(monkeypatch):
     data = dataset(*blobs(400), train_count=300)
     first, fresh = (oddlens.analyse(data, detectors=keys) for keys in ("knn", "knn,lof"))
-    asked, score_samples = [], pipeline.score_samples
+    asked, fit = [], scoring.fit_detector
     monkeypatch.setattr(
-        pipeline, "score_samples", lambda *a: asked.append([d.key for d in a[3]]) or score_samples(*a)
+        scoring, "fit_detector", lambda detector, *rest: asked.append(detector.key) or fit(detector, *rest)
     )
     second = oddlens.analyse(first, detectors="knn,lof")
+    assert asked == ["lof"] * 3
     oddlens.analyse(second, k=5)
-    assert asked == [["lof"], ["knn", "lof"]]
+    assert asked.count("knn") == 3
     assert second.verdicts == fresh.verdicts
+
+
+def test_a_failing_detector_does_not_take_the_others_down(monkeypatch):
+    fit = scoring.fit_detector
+    monkeypatch.setattr(
+        scoring,
+        "fit_detector",
+        lambda detector, *rest: 1 / 0 if detector.key == "lof" else fit(detector, *rest),
+    )
+    result = oddlens.analyse(dataset(*blobs(200)), detectors="lof,knn,average")
+    assert (len(result.ranking("lof")), list(result.verdicts)) == (0, ["knn", "average"])
+    assert any("LOF failed" in notice for notice in result.notices)
+
+
+def test_ensembles_join_standardised_scores_and_follow_their_members():
+    values, labels = blobs(400)
+    data = dataset(values, labels)
+    first = oddlens.analyse(data, detectors="knn,lof,average,maximum,two-level")
+    result = oddlens.analyse(first, detectors="knn,lof,cof,average,maximum,two-level")
+    unified = np.empty((3, 400))
+    for label in range(3):
+        unified[:, labels == label] = [
+            zscore(result.scores[key][labels == label]) for key in ("knn", "lof", "cof")
+        ]
+    np.testing.assert_allclose(result.scores["average"], unified.mean(axis=0))
+    np.testing.assert_allclose(result.scores["maximum"], unified.max(axis=0))
+    np.testing.assert_allclose(result.scores["two-level"], (unified[0] + unified[1:].max(axis=0)) / 2)
+    assert result.verdicts == oddlens.analyse(data, result.settings).verdicts
+    alone, of_paper = (
+        oddlens.analyse(data, detectors=keys, study=False) for keys in ("average", "paper,average")
+    )
+    np.testing.assert_allclose(alone.scores["average"], of_paper.scores["average"])
+
+
+@pytest.mark.parametrize("fit", ["train", "normal"])
+def test_a_new_batch_is_scored_against_the_training_set(fit):
+    values, labels = blobs(400)
+    labels[380:] = -1
+    truth = np.arange(400) % 9 == 0
+    data = dataset(values, labels, train_count=300, truth=truth)
+    result = oddlens.analyse(data, detectors="knn,overall", features="raw", k=3, fit=fit, study=False)
+    usable = (np.arange(400) < 300) & ~(truth & (fit == "normal"))
+    for sample in range(300, 400):
+        others = values[usable & ((labels == labels[sample]) | (labels[sample] < 0))]
+        expected = np.sort(cdist(values[sample, None], others)[0])[:3].mean()
+        assert result.sample_scores(sample)["knn"] == pytest.approx(expected)
+    assert np.mean(result.suspicion.suggested[80:] == blobs(400)[1][380:]) > 0.8
 
 
 def test_results_do_not_depend_on_threads():

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 from scipy.stats import binomtest
+from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
 
 import oddlens
 from made_data import blobs, dataset
@@ -55,6 +57,41 @@ def test_each_point_equals_a_classifier_refitted_from_scratch(kind):
         order = np.argsort(-result.scores[key], kind="stable")
         assert list(curve.correct) == [refitted_correct(data, order[:n]) for n in (1, 7, 50, 300, 598)]
         assert list(curve.class_removed[2]) == list(np.bincount(labels[order[:50]], minlength=3))
+
+
+def five_nearest(rows, labels, tests):
+    voters = labels[np.argsort(cdist(tests, rows, "sqeuclidean"), axis=1, kind="stable")[:, :5]].tolist()
+    return np.array([max(votes, key=votes.count) for votes in voters])
+
+
+ORACLES = {
+    "knn": five_nearest,
+    "logistic": lambda rows, labels, tests: LogisticRegression(tol=1e-8).fit(rows, labels).predict(tests),
+    "tree": lambda rows, labels, tests: (
+        DecisionTreeClassifier(max_depth=12, min_samples_leaf=5, random_state=0)
+        .fit(rows, labels)
+        .predict(tests)
+    ),
+}
+
+
+@pytest.mark.parametrize("classifier", ORACLES)
+def test_the_other_classifiers_equal_ones_trained_from_scratch(classifier):
+    values, labels = blobs(500, spread=1.5)
+    values = (values - values[:300].mean(axis=0)) / values[:300].std(axis=0)
+    removals = [5, 100, 297] if classifier == "knn" else [5, 100]
+    result = oddlens.analyse(
+        dataset(values, labels, 300),
+        detectors="lof",
+        features="raw",
+        classifier=classifier,
+        removals=removals,
+    )
+    kept = [np.sort(result.ranking()[count:]) for count in (0, *removals)]
+    expected = [
+        np.sum(ORACLES[classifier](values[rows], labels[rows], values[300:]) == labels[300:]) for rows in kept
+    ]
+    assert [result.study.baseline, *result.study.curves["lof"].correct] == expected
 
 
 def test_relabelling_equals_a_refitted_classifier_and_mends_wrong_labels():

@@ -8,7 +8,7 @@ import typer
 from oddlens.cli import output
 from oddlens.cli.options import Request, with_request
 from oddlens.errors import InputError
-from oddlens.settings import Settings
+from oddlens.settings import CLASSIFIERS, Settings
 
 if TYPE_CHECKING:
     from oddlens.analysis import Analysis
@@ -42,13 +42,56 @@ def study(
     removals: Annotated[
         str | None, typer.Option(help="auto, paper, or the values of N.", metavar="N,N")
     ] = None,
+    classifier: Annotated[
+        str | None, typer.Option(help=f"{', '.join(CLASSIFIERS)} (1nn).", metavar="KIND")
+    ] = None,
 ) -> None:
     """Measure whether removing the top N of each ranking helps a classifier."""
     from oddlens.tabulate import study_table
 
-    analysis = _analyse(request, study=True, **({} if removals is None else {"removals": removals}))
+    given = {"removals": removals, "classifier": classifier}
+    analysis = _analyse(
+        request, study=True, **{name: value for name, value in given.items() if value is not None}
+    )
     _write(request, analysis, study_table(analysis))
     output.show_verdicts(analysis)
+
+
+@app.command()
+@with_request
+def compare(
+    request: Request,
+    split: Annotated[
+        str, typer.Option(help="all, or 70/30 to fit on 70% and test on 30%.", metavar="HOW")
+    ] = "all",
+    flag: Annotated[
+        str,
+        typer.Option(
+            help="How many of the top count as outliers: known, suggested or a number.", metavar="N"
+        ),
+    ] = "known",
+) -> None:
+    """Compare detectors: against the known outliers if there are any, otherwise with each other."""
+    from oddlens.compare.agreement import agreement
+    from oddlens.compare.evaluation import evaluate, truths_of
+    from oddlens.compare.sheets import agreement_table, metrics_table
+    from oddlens.session import is_session
+
+    chosen = {} if request.detectors or is_session(request.data) else {"detectors": "broad"}
+    analysis = _analyse(request, study=False, **chosen)
+    with output.progress_bar("Comparing") as job:
+        if truths_of(analysis) or request.truth or split != "all":
+            comparison = evaluate(
+                analysis, split=split, flag=int(flag) if flag.isdecimal() else flag, job=job
+            )
+            sheet, sentence, notices = metrics_table(comparison), comparison.sentence, comparison.notices
+        else:
+            agreed = agreement(analysis, int(flag) if flag.isdecimal() else None, job)
+            sheet, sentence, notices = agreement_table(agreed), agreed.sentence, ()
+    _write(request, analysis, sheet)
+    output.show_notices(notices)
+    output.say(f"\n{sentence}\n")
+    output.show_table([tuple(sheet.columns), *sheet.shown_rows()])
 
 
 @app.command()

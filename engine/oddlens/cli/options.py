@@ -86,6 +86,14 @@ class Request:
         str | None, _scoring("--merge", f"Join the classes by {' or '.join(MERGES)} scores.", "HOW")
     ] = None
     part: Annotated[str | None, _scoring("--part", f"Score the {' or the '.join(PARTS)} set.", "PART")] = None
+    fit: Annotated[
+        str | None,
+        _scoring(
+            "--fit",
+            "train or normal: learn from the training set, or its known-normal samples, and score the test set.",
+            "ON",
+        ),
+    ] = None
     assignments: Annotated[
         list[str] | None, _scoring("--set", "A detector's parameter. Repeatable.", "KEY.NAME=N")
     ] = None

@@ -50,6 +50,11 @@ PRESETS = {
         "The nine detectors that Goldstein and Uchida (2016) compared.",
         ("knn", "lof", "cof", "inflo", "loop", "hbos", "ucblof", "ldcof", "cmgos"),
     ),
+    "broad": Preset(
+        "One of each kind",
+        "Quick detectors that work in different ways, for comparing.",
+        ("overall", "knn", "lof", "hbos", "ucblof", "iforest", "ocsvm", "gmm", "pca", "average"),
+    ),
     "all": Preset("All", "Every detector and variant."),
 }
 

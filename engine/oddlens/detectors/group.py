@@ -10,6 +10,7 @@ from oddlens.arrays import Array
 from oddlens.detectors.kmeans import Clusters, most_stable_clusters
 from oddlens.detectors.records import Need
 from oddlens.faults.model import FaultModel
+from oddlens.faults.odds import Suspicion
 from oddlens.features.samples import Samples
 from oddlens.jobs import Job
 from oddlens.neighbours.copies import Distinct
@@ -82,7 +83,13 @@ class Batch:
 
     def __init__(self, samples: Samples) -> None:
         self.samples, self.points = samples, samples.points
+        self._examined: dict[FaultModel, Suspicion] = {}
         self._found: dict[tuple[Graph, int], Neighbours] = {}
+
+    def suspicion(self, model: FaultModel, job: Job) -> Suspicion:
+        if model not in self._examined:
+            self._examined[model] = model.examine(self.samples, job)
+        return self._examined[model]
 
     def neighbours(self, graph: Graph, k: int, job: Job) -> Neighbours:
         """The `k` nearest of the graph's points, with ties. An equal point is listed, at distance 0."""

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from oddlens.jobs import Job
 
 Scope = Literal["class", "set"]
+Combine = Callable[["Array", "Array"], "Array"]
+"""From members' standardised scores, (members, samples), and their families, to one score per sample."""
 Need = Literal["graph", "clusters", "faults"]
 
 
@@ -54,6 +56,8 @@ class Detector:
     """`fit(group, job, **parameters)`, with the parameters of `parameters_for`."""
     most_rows: int | None = None
     """A larger group is fitted on a sample of this size, and its other rows are scored as new ones."""
+    combine: Combine | None = None
+    """Ensembles have this, and use it instead of `fit` wherever other detectors run beside them."""
 
 
 @dataclass(frozen=True)

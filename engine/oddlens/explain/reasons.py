@@ -12,6 +12,7 @@ from oddlens.explain.cells import Profile
 from oddlens.faults.odds import Sign
 from oddlens.faults.twins import Kinship
 from oddlens.jobs import Job
+from oddlens.ranking import cut_off
 
 
 class Reason(IntFlag):
@@ -37,8 +38,6 @@ REASON_NAMES = {
 }
 WORTH_SAYING = -2.0
 """Log-odds of a fault, about one in eight."""
-LOG_ODDS_RANKINGS = ("overall", "wrong-label")
-LARGEST_CUT_SHARE = 0.05
 MOST_ROWS_INSPECTED = 3000
 _SIGN_PHRASES = {
     Sign.NOISY: "noisier than usual",
@@ -131,12 +130,4 @@ class Reasons:
 
 def suggested_cut(analysis: Analysis, key: str) -> int:
     """How many of a ranking's top are worth a look."""
-    scores = analysis.scores[key]
-    if key in LOG_ODDS_RANKINGS:
-        return int(np.sum(scores > 0))
-    if not len(scores := scores[~np.isnan(scores)]):
-        return 0
-    middle, upper = np.quantile(scores, [0.5, 0.84])
-    return min(
-        int(np.sum(scores > middle + 3 * (upper - middle))), int(np.ceil(LARGEST_CUT_SHARE * len(scores)))
-    )
+    return cut_off(key, analysis.scores[key])

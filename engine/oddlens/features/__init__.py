@@ -9,7 +9,7 @@ import numpy as np
 from oddlens.arrays import Array
 from oddlens.data.dataset import Dataset
 from oddlens.features.attached import extract_attached
-from oddlens.features.auto import extract_auto, with_notice
+from oddlens.features.auto import extract_auto, picks_model, with_notice
 from oddlens.features.bits import extract_bits
 from oddlens.features.gradients import extract_gradients
 from oddlens.features.neural import extract_neural
@@ -19,7 +19,7 @@ from oddlens.features.table import extract_table
 from oddlens.jobs import Job
 from oddlens.settings import Settings
 
-__all__ = ["Features", "extract", "recipe_for"]
+__all__ = ["Features", "extract", "recipe_for", "uses_model"]
 
 _EXTRACTORS = {
     "auto": extract_auto,
@@ -40,6 +40,12 @@ def extract(dataset: Dataset, settings: Settings, job: Job, training: Array | No
     if (settings.features, recipe.features) == ("auto", "table"):
         return with_notice(features, "Samples are compared by their prepared columns (features: table).")
     return features
+
+
+def uses_model(dataset: Dataset, settings: Settings) -> bool:
+    """Whether the features come from a neural model, which takes far longer than all else."""
+    kind = recipe_for(dataset, settings).features
+    return kind == "neural" or (kind == "auto" and picks_model(dataset))
 
 
 def recipe_for(dataset: Dataset, settings: Settings) -> Settings:

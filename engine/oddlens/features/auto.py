@@ -26,6 +26,10 @@ def are_photos(dataset: Dataset) -> bool:
     return dataset.is_images and (len(shape) == 4 or is_large)
 
 
+def picks_model(dataset: Dataset) -> bool:
+    return are_photos(dataset) and len(dataset) <= MOST_PHOTOS and installed_model() is not None
+
+
 def extract_auto(dataset: Dataset, training: Array, settings: Settings, job: Job) -> Features:
     # Its own share of the bar is tiny, since it gives up at the first block of any other images.
     with job.part(0.01) as step:
@@ -34,15 +38,15 @@ def extract_auto(dataset: Dataset, training: Array, settings: Settings, job: Job
         notice = "Images have two pixel values, and are compared by the pixels that differ (features: raw)."
         return Features("raw", bits, (notice,))
     extractor, notice = extract_gradients, _BY_GRADIENTS
-    if are_photos(dataset):
-        better = f" The photo model finds more faults, and would take {expected_duration(dataset)}."
+    if picks_model(dataset):
+        extractor = extract_neural
+        notice = "Photos are compared by what the photo model sees in them (features: neural)."
+    elif are_photos(dataset):
+        notice += f" The photo model finds more faults, and would take {expected_duration(dataset)}."
         if installed_model() is None:
-            notice += f"{better} {HOW_TO_DOWNLOAD}, then choose the neural features."
-        elif len(dataset) > MOST_PHOTOS:
-            notice += f"{better} To use it on this many images, choose the neural features."
+            notice += f" {HOW_TO_DOWNLOAD}, then choose the neural features."
         else:
-            extractor = extract_neural
-            notice = "Photos are compared by what the photo model sees in them (features: neural)."
+            notice += " To use it on this many images, choose the neural features."
     return with_notice(extractor(dataset, training, settings, job), notice)
 
 

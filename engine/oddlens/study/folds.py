@@ -41,24 +41,28 @@ def make_folds(dataset: Dataset, points: Points, seed: int) -> list[Fold]:
             "There is no removal study, because a classifier needs at least two labelled classes."
         )
     if len(test):
-        return [Fold(train, test, _cases(dataset, points, test))]
+        return [Fold(train, test, case_numbers(dataset, points, test))]
 
-    cases = _cases(dataset, points, train)
+    cases = case_numbers(dataset, points, train)
     count = int(cases.max()) + 1
     if count < FOLDS:
         raise StudyImpossible(
             f"There is no removal study, because it needs {FOLDS} different samples or groups."
         )
-    label_of_case = np.empty(count, np.int32)
-    label_of_case[cases] = dataset.labels[train]
-    # Dealt out in turn, class by class, so that every fold has its share of each class.
-    dealt = np.lexsort((np.random.default_rng(seed).random(count), label_of_case))
-    fold_of_sample = (np.argsort(dealt) % FOLDS)[cases]
+    fold_of_sample = deal(cases, dataset.labels[train], FOLDS, seed)
     held_out = [fold_of_sample == fold for fold in range(FOLDS if count < FEWEST_CASES_FOR_ONE_SPLIT else 1)]
     return [Fold(train[~held], train[held], cases[held]) for held in held_out]
 
 
-def _cases(dataset: Dataset, points: Points, samples: Array) -> Array:
+def deal(cases: Array, strata: Array, folds: int, seed: int) -> Array:
+    """Each sample's fold. Cases are dealt out in turn, so that every fold has its share of each stratum."""
+    of_case = np.empty(cases.max() + 1, np.int64)
+    of_case[cases] = strata
+    dealt = np.lexsort((np.random.default_rng(seed).random(len(of_case)), of_case))
+    return np.asarray((np.argsort(dealt) % folds)[cases])
+
+
+def case_numbers(dataset: Dataset, points: Points, samples: Array) -> Array:
     """Number from 0 the sets of samples that copies and groups chain together."""
     copies = copy_numbers(points[samples])
     if dataset.groups is None:

@@ -1,4 +1,4 @@
-"""A 1-NN classifier that answers for many shrinking training sets from one search."""
+"""A nearest-neighbour classifier that answers for many edited training sets from one search."""
 
 from collections.abc import Iterator
 
@@ -11,41 +11,51 @@ from oddlens.neighbours.points import Points
 from oddlens.neighbours.search import Index
 from oddlens.study.edits import REMOVED, Edit
 
-SPARES = 5
-"""Neighbours kept per test sample. More slow the one search; fewer need more searches afterwards."""
+SPARES = 3
+"""Neighbours kept beyond the voters. More slow the one search; fewer need more searches afterwards."""
 
 
-class NearestNeighbour:
-    """At equal distance, the lowest training position wins."""
+class NearestNeighbours:
+    """At equal distance, the lowest training position wins; at equal votes, the nearest voter."""
 
-    name = "1-NN"
+    notices: tuple[str, ...] = ()
 
-    def __init__(self, train: Points, labels: Array, test: Points, job: Job) -> None:
-        self._labels = labels
+    def __init__(self, train: Points, labels: Array, test: Points, job: Job, voters: int = 1) -> None:
+        self._labels, self._voters = labels, voters
         self._test = Distinct.of(test)
         with job.part(0.1) as step:
             self._index = Index(train, step)
         with job.part(0.9) as step:
             self._nearest = self._search(self._test.points, None, step)
-        self.baseline: Array = labels[self._nearest[:, 0]][self._test.of_row]
+        self._predicted = self._vote(np.append(labels, REMOVED)[self._nearest])
+        self.baseline: Array = self._predicted[self._test.of_row]
 
     def after(self, edit: Edit, job: Job) -> Iterator[Array]:
         """The predicted labels at each of the edit's counts."""
-        edited = edit.applied(self._labels, edit.counts[-1]) != self._labels
-        affected = np.flatnonzero(edited[self._nearest[:, 0]])
-        nearest, predicted = self._nearest[affected], self._labels[self._nearest[:, 0]]
+        edited = np.append(edit.applied(self._labels, edit.counts[-1]) != self._labels, False)
+        affected = np.flatnonzero(edited[self._nearest[:, : self._voters]].any(axis=1))
+        nearest, predicted = self._nearest[affected], self._predicted.copy()
         for count in edit.counts:
-            labels = edit.applied(self._labels, count)
-            removed = labels == REMOVED
-            exhausted = removed[nearest].all(axis=1)
+            labels = np.append(edit.applied(self._labels, count), np.int32(REMOVED))
+            exhausted = (labels[nearest] != REMOVED).sum(axis=1) < self._voters
             with job.part(1 / len(edit.counts)) as step:
-                nearest[exhausted] = self._search(self._test.points[affected[exhausted]], removed, step)
-            first_kept = np.argmin(removed[nearest], axis=1)
-            predicted[affected] = labels[nearest[np.arange(len(nearest)), first_kept]]
+                nearest[exhausted] = self._search(
+                    self._test.points[affected[exhausted]], labels[:-1] == REMOVED, step
+                )
+            predicted[affected] = self._vote(labels[nearest])
             yield predicted[self._test.of_row]
 
+    def _vote(self, labels: Array) -> Array:
+        """`labels` are those of each row's neighbours, nearest first."""
+        present = labels != REMOVED
+        voting = present & (np.cumsum(present, axis=1) <= self._voters)
+        support = voting * (voting[:, None] & (labels[:, None] == labels[:, :, None])).sum(axis=2)
+        return np.asarray(labels[np.arange(len(labels)), support.argmax(axis=1)])
+
     def _search(self, queries: Points, removed: Array | None, job: Job) -> Array:
-        """(queries, SPARES) training positions; the last repeats where fewer are left."""
-        found = self._index.search(queries, SPARES, job, excluded=removed)
-        entries = np.minimum(found.offsets[:-1, None] + np.arange(SPARES), found.offsets[1:, None] - 1)
-        return np.asarray(found.indices[entries])
+        """Training positions, a row per query; -1 where too few are left."""
+        width = self._voters + SPARES + self._voters // 2
+        found = self._index.search(queries, width, job, excluded=removed)
+        nearest = np.full((len(queries), width), -1, np.int32)
+        nearest[np.arange(width) < found.sizes[:, None]] = found.indices
+        return nearest

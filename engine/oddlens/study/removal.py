@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,14 +12,23 @@ from oddlens.arrays import Array
 from oddlens.data.dataset import Dataset
 from oddlens.jobs import Job
 from oddlens.neighbours.points import Points
+from oddlens.settings import CLASSIFIERS
 from oddlens.study.edits import Edit
 from oddlens.study.folds import Fold, StudyImpossible
-from oddlens.study.nearest import NearestNeighbour
+from oddlens.study.nearest import NearestNeighbours
+from oddlens.study.refitted import Refitted, decision_tree, logistic_regression
 from oddlens.study.results import Curve, Study
 
 RANDOM_DRAWS = 20
 PAPER_REMOVALS = (*(2**power for power in range(2, 10)), *range(600, 6001, 600))
 LARGEST_DEFAULT_SHARE = 0.05
+_CLASSIFIERS: dict[str, tuple[Callable[..., NearestNeighbours | Refitted], float]] = {
+    "1nn": (NearestNeighbours, 0.9),
+    "knn": (partial(NearestNeighbours, voters=5), 0.8),
+    "logistic": (partial(Refitted, model=logistic_regression), 0.03),
+    "tree": (partial(Refitted, model=decision_tree), 0.01),
+}
+"""Each with the share of the time that goes before the first edit."""
 
 
 def choose_removals(wanted: str | Sequence[int], train_count: int) -> tuple[Array, tuple[str, ...]]:
@@ -47,6 +57,8 @@ class FoldResult:
     curves: dict[str, Curve]
     random_correct: Array
     class_baseline: Array
+    classifier: str
+    notices: tuple[str, ...]
 
 
 def measure_fold(
@@ -57,17 +69,19 @@ def measure_fold(
     removals: Array,
     rng: np.random.Generator,
     job: Job,
+    classifier_key: str = "1nn",
 ) -> FoldResult:
     """A curve for each edit, and the baselines; the random one removes the numbers in `removals`."""
     labels, truth = dataset.labels[fold.train], dataset.labels[fold.test]
-    with job.part(0.75, "Classifying the test samples") as step:
-        classifier = NearestNeighbour(points[fold.train], labels, points[fold.test], step)
+    make, first_share = _CLASSIFIERS[classifier_key]
+    with job.part(first_share, "Classifying the test samples") as step:
+        classifier = make(points[fold.train], labels, points[fold.test], step)
     marker = _Marker(labels, truth, classifier.baseline, fold.cases, len(dataset.classes))
     draws = [
         Edit.removal(rng.choice(len(labels), removals[-1], replace=False), removals)
         for _ in range(RANDOM_DRAWS)
     ]
-    with job.part(0.25, "Measuring removal") as measuring:
+    with job.part(1 - first_share, "Measuring removal") as measuring:
 
         def measure(edit: Edit) -> Curve:
             with measuring.part(1 / (len(edits) + len(draws))) as step:
@@ -75,7 +89,13 @@ def measure_fold(
 
         curves = measuring.map(measure, [*edits.values(), *draws], counted=False)
     random_correct = np.array([curve.correct for curve in curves[len(edits) :]])
-    return FoldResult(dict(zip(edits, curves, strict=False)), random_correct, marker.class_baseline)
+    return FoldResult(
+        dict(zip(edits, curves, strict=False)),
+        random_correct,
+        marker.class_baseline,
+        CLASSIFIERS[classifier_key],
+        classifier.notices,
+    )
 
 
 def pool(
@@ -101,7 +121,7 @@ def pool(
         cases=sum(len(np.unique(fold.cases)) for fold in folds),
         folds=len(folds),
         own_split=folds[0].is_own_split(dataset),
-        classifier=NearestNeighbour.name,
+        classifier=results[0].classifier,
         features=features,
     )
 

@@ -12,6 +12,7 @@ from oddlens.data.dataset import UNLABELLED, Dataset
 from oddlens.detectors import Detector
 from oddlens.faults.odds import Suspicion
 from oddlens.features import Features, extract
+from oddlens.features.samples import Samples
 from oddlens.jobs import Job
 from oddlens.ranking import rank
 from oddlens.review.decisions import REMOVE, Decisions
@@ -51,12 +52,21 @@ def study_rankings(
             scores = None if known is None or fold.is_own_split(dataset) else known[fold.train]
             with step.part(0 if scores else 0.7, detail="for the study") as scoring:
                 scores = scores or score_samples(
-                    dataset, fold_features, fold.train, detectors, settings, scoring
+                    Samples(dataset, fold_features, fold.train), detectors, settings, scoring
                 )
             edits = _edits(scores, detectors, dataset.labels[fold.train], settings.merge, removals)
             with step.part(0.3 if fold.is_own_split(dataset) else 1) as measuring:
                 results.append(
-                    measure_fold(dataset, fold_features.points, fold, edits, removals, rng, measuring)
+                    measure_fold(
+                        dataset,
+                        fold_features.points,
+                        fold,
+                        edits,
+                        removals,
+                        rng,
+                        measuring,
+                        settings.classifier,
+                    )
                 )
     both = pool(dataset, folds, results, removals, features.kind)
     relabelled = {
@@ -64,7 +74,9 @@ def study_rankings(
     }
     removal = replace(both, curves={detector.key: both.curves[detector.key] for detector in detectors})
     return Studied(
-        removal, replace(both, curves=relabelled, action="relabelling") if relabelled else None, notices
+        removal,
+        replace(both, curves=relabelled, action="relabelling") if relabelled else None,
+        notices + results[0].notices,
     )
 
 
@@ -86,7 +98,16 @@ def study_of_decisions(
         with job.part(1 / len(folds)) as step:
             points = _unseen_features(dataset, features, settings, fold, step).points
             results.append(
-                measure_fold(dataset, points, fold, {DECISIONS: edit}, np.array([removed]), rng, step)
+                measure_fold(
+                    dataset,
+                    points,
+                    fold,
+                    {DECISIONS: edit},
+                    np.array([removed]),
+                    rng,
+                    step,
+                    settings.classifier,
+                )
             )
     used = np.unique(np.concatenate([fold.train[changed[fold.train]] for fold in folds]))
     study = pool(dataset, folds, results, np.array([len(used)]), features.kind)

@@ -24,7 +24,7 @@ FAMILY = Family("Recommended", position=0, needs=("faults",), scope="set")
 )
 def overall(group: Group, job: Job) -> Fitted:
     model = group.faults(job)
-    return Fitted(model.suspicion.overall, lambda batch, job: model.examine(batch.samples, job).overall)
+    return Fitted(model.suspicion.overall, lambda batch, job: batch.suspicion(model, job).overall)
 
 
 @FAMILY.detector(
@@ -43,4 +43,4 @@ def wrong_label(group: Group, job: Job) -> Fitted:
     def scores(suspicion: Suspicion) -> Array:
         return np.asarray(np.nan_to_num(suspicion.label_odds, nan=model.prior_label_odds))
 
-    return Fitted(scores(model.suspicion), lambda batch, job: scores(model.examine(batch.samples, job)))
+    return Fitted(scores(model.suspicion), lambda batch, job: scores(batch.suspicion(model, job)))

@@ -1,0 +1,53 @@
+"""Without known outliers: how far the rankings agree on their top, and what only one of them found."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddlens.analysis import Analysis
+from oddlens.arrays import Array
+from oddlens.detectors import ranking_name, registry
+from oddlens.errors import InputError
+from oddlens.jobs import Job
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    keys: tuple[str, ...]
+    top: int
+    overlap: Array
+    """(keys, keys): the share of their top that two rankings have in common."""
+    only: Mapping[str, Array]
+    """By key, the samples in its top and in no other's, most unusual first. Ensembles do not count as others."""
+    common: Array
+    """The samples in the top of more than half of the rankings, those with most votes first."""
+
+    @property
+    def sentence(self) -> str:
+        others = (self.overlap.sum(axis=1) - self.overlap.diagonal()) / (len(self.keys) - 1)
+        text = f"Two detectors share {others.mean():.0%} of their top {self.top:,} on average"
+        text += f", and most of them agree on {len(self.common):,} samples."
+        loner = ranking_name(self.keys[int(others.argmin())])
+        return text + f" {loner} differs most from the rest." * (len(self.keys) > 2)
+
+
+def agreement(analysis: Analysis, top: int | None = None, job: Job | None = None) -> Agreement:
+    """`top` defaults to 1% of the scored samples, between 10 and 1,000."""
+    keys, count = tuple(analysis.scores), analysis.scored.stop - analysis.scored.start
+    if len(keys) < 2:
+        raise InputError("Comparing needs at least two detectors, or known outliers.")
+    size = min(top or int(np.clip(count // 100, 10, 1000)), max(1, count // 2))
+    tops = (job or Job()).map(lambda key: analysis.ranking(key, size), keys)
+    named = np.unique(np.concatenate(tops))
+    holds = np.array([np.isin(named, samples) for samples in tops])
+    is_own = np.array([key not in registry() or registry()[key].combine is None for key in keys])
+    votes = holds[is_own].sum(axis=0)
+    only = {
+        key: samples[votes[np.searchsorted(named, samples)] == own]
+        for key, samples, own in zip(keys, tops, is_own, strict=True)
+    }
+    by_votes = np.argsort(-votes, kind="stable")[: np.sum(2 * votes > is_own.sum())]
+    return Agreement(keys, size, holds.astype(float) @ holds.T / size, only, named[by_votes])
