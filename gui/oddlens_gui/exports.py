@@ -35,7 +35,7 @@ class Exports:
         dialog = ExportDialog(self._window, self._document)
         if dialog.ask() is None:
             return
-        analysis, top, key = self._document.reviewed(), dialog.top, dialog.key or None
+        analysis, top, key = self._document.reviewed(), dialog.top, dialog.key
         title = f"Where to make the folder {suggestion.name}"
         if (parent := prompts.ask_folder(self._window, title, suggestion.parent)) is None:
             return
