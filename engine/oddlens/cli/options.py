@@ -90,7 +90,7 @@ class Request:
         str | None,
         _scoring(
             "--fit",
-            "train or normal: learn from the training set, or its known-normal samples, and score the test set.",
+            "train or normal: learn from the training set, or its normal part, and score the test set.",
             "ON",
         ),
     ] = None

@@ -21,7 +21,7 @@ class Agreement:
     overlap: Array
     """(keys, keys): the share of their top that two rankings have in common."""
     only: Mapping[str, Array]
-    """By key, the samples in its top and in no other's, most unusual first. Ensembles do not count as others."""
+    """By key, the samples in its top and in no other's, most unusual first. Ensembles have no vote."""
     common: Array
     """The samples in the top of more than half of the rankings, those with most votes first."""
 

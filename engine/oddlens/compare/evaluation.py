@@ -41,8 +41,8 @@ class Comparison:
         if best.roc_auc < 0.6:
             return f"No detector finds the {self.outliers:,} outliers much better than chance."
         return (
-            f"{ranking_name(key)} on {kind} features finds the {self.outliers:,} outliers among {self.tested:,} "
-            f"samples best: average precision {best.average_precision:.2f} "
+            f"{ranking_name(key)} on {kind} features finds the {self.outliers:,} outliers "
+            f"among {self.tested:,} samples best: average precision {best.average_precision:.2f} "
             f"(chance is {self.outliers / self.tested:.2g}), ROC AUC {best.roc_auc:.2f}."
         )
 
