@@ -81,11 +81,12 @@ class Family:
         parameters: tuple[Parameter, ...] = (),
         most_rows: int | None = None,
         needs: tuple[Need, ...] | None = None,
+        scope: Scope | None = None,
     ) -> Callable[[Callable[..., Fitted]], Callable[..., Fitted]]:
-        """Register the decorated fit function. `needs` default to the family's."""
+        """Register the decorated fit function. `needs` and `scope` default to the family's."""
 
         def register(fit: Callable[..., Fitted]) -> Callable[..., Fitted]:
-            described = (key, name, self.name, self.scope, explanation, suits, citation)
+            described = (key, name, self.name, scope or self.scope, explanation, suits, citation)
             needed = self.needs if needs is None else needs
             self.detectors.append(Detector(*described, parameters, cost, needed, fit, most_rows))
             return fit
