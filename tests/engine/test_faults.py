@@ -177,3 +177,12 @@ def test_findings_survive_a_session(tmp_path):
         Reasons(result).sentence(at) for at in range(200)
     ]
     assert reopened.relabelling_verdicts == result.relabelling_verdicts != {}
+
+
+def test_a_blatant_wrong_label_is_called_that_and_a_filled_blank_makes_no_copy():
+    values, labels = blobs(400, spread=0.1)
+    labels[0] = (labels[0] + 1) % 3
+    values[1], labels[1] = [*values[2, :3], np.nan], labels[2]
+    reasons = Reasons(analysed(values, labels))
+    assert reasons.sentence(0).startswith(f"Labelled {labels[0]}, looks like")
+    assert reasons.twin(1) is reasons.twin(2) is None

@@ -9,7 +9,7 @@ import numpy as np
 from oddlens.analysis import Analysis
 from oddlens.data.dataset import UNLABELLED
 from oddlens.explain.cells import Profile
-from oddlens.faults.odds import Sign
+from oddlens.faults.odds import ORDINARY_ODDS, Sign
 from oddlens.faults.twins import Kinship
 from oddlens.jobs import Job
 from oddlens.ranking import cut_off
@@ -36,8 +36,6 @@ REASON_NAMES = {
     Reason.CONFLICT: "Copy with another label",
     Reason.LEAK: "In both training and test",
 }
-WORTH_SAYING = -2.0
-"""Log-odds of a fault, about one in eight."""
 MOST_ROWS_INSPECTED = 3000
 _SIGN_PHRASES = {
     Sign.NOISY: "noisier than usual",
@@ -62,14 +60,16 @@ class Reasons:
         blank = suspicion.sign == Sign.BLANK
         if analysis.features is not None and analysis.features.mostly_blank is not None:
             blank |= analysis.features.mostly_blank[scored]
-        # A wrong label makes a sample somewhat unlike its class, and damage makes a label somewhat doubtful.
-        label_leads = suspicion.label_odds - 0.35 * np.maximum(suspicion.sample_odds, 0)
-        wrong = (label_leads > WORTH_SAYING) & ~blank
-        unlike = (suspicion.sample_odds > WORTH_SAYING) & ~(label_leads > 0) & ~blank
+        # A wrong label makes a sample unlike its class, and damage makes a label doubtful.
+        doubted, odd = suspicion.label_odds > ORDINARY_ODDS, suspicion.sample_odds > ORDINARY_ODDS
+        wrong = (
+            suspicion.fits_suggested | (doubted & (suspicion.label_odds > suspicion.sample_odds))
+        ) & ~blank
+        unlike = odd & ~suspicion.fits_suggested & ~blank
         for reason, holds in ((Reason.BLANK, blank), (Reason.WRONG_LABEL, wrong), (Reason.UNLIKE, unlike)):
             self.kinds[holds] |= int(reason)
         if self.profile is not None:
-            rows = np.flatnonzero(suspicion.sample_odds > WORTH_SAYING)
+            rows = np.flatnonzero(suspicion.sample_odds > ORDINARY_ODDS)
             for row in rows[np.argsort(-suspicion.sample_odds[rows])[:MOST_ROWS_INSPECTED]]:
                 self.kinds[row] |= int(Reason.CELLS) * bool(self.profile.findings(self._start + row, 1))
 

@@ -10,7 +10,7 @@ from oddlens.arrays import Array, positions_by_value, spans
 from oddlens.data.dataset import UNLABELLED
 from oddlens.faults.cases import Cases
 from oddlens.faults.labels import LabelCheck
-from oddlens.faults.odds import Suspicion, sample_odds, standards
+from oddlens.faults.odds import ORDINARY_ODDS, Suspicion, sample_odds, standards
 from oddlens.faults.profile import MEASURES, Profile
 from oddlens.faults.sampling import spread_over_classes
 from oddlens.faults.spaces import ImageSpace, Placed, TableSpace
@@ -63,7 +63,7 @@ class FaultModel:
             self._profiles = self._survey(cases, _usual_spreads(placed, sample.labels), evidence, rng, step)
         measures = [profile.of_members for profile in self._profiles.values()]
         self._standards = dict(zip(self._profiles, standards(measures, self._is_images), strict=True))
-        self.suspicion = self._suspicion(cases.labels, evidence)[cases.of_sample]
+        self.suspicion = self._suspicion(cases.samples, evidence, job)[cases.of_sample]
 
     def examine(self, samples: Samples, job: Job) -> Suspicion:
         """The suspicion of samples that the model has not seen."""
@@ -71,7 +71,7 @@ class FaultModel:
         for label, rows in self._by_profile(samples.labels).items():
             with job.part(len(rows) / len(samples)) as step:
                 self._stream(self._profiles[label], samples, rows, evidence, step, are_cases=False)
-        return self._suspicion(samples.labels, evidence)
+        return self._suspicion(samples, evidence, job)
 
     def _survey(
         self, cases: Cases, spreads: Array, evidence: _Evidence, rng: np.random.Generator, job: Job
@@ -140,14 +140,30 @@ class FaultModel:
     def _by_profile(self, labels: Array) -> dict[int, Array]:
         return positions_by_value(np.where(np.isin(labels, list(self._profiles)), labels, EVERYONE))
 
-    def _suspicion(self, labels: Array, evidence: _Evidence) -> Suspicion:
-        for label, rows in self._by_profile(labels).items():
-            centre, spread = self._standards[label]
-            evidence.measures[rows] = (evidence.measures[rows] - centre) / spread
+    def _suspicion(self, samples: Samples, evidence: _Evidence, job: Job) -> Suspicion:
+        for label, rows in self._by_profile(samples.labels).items():
+            evidence.measures[rows] = self._standardised(evidence.measures[rows], label)
         odds, sign = sample_odds(evidence.measures, evidence.doubts, evidence.blank, self._is_images)
+        disbelieved, fits = evidence.doubts > 0, np.zeros(len(samples), bool)
+        unclear = np.flatnonzero(disbelieved & (odds > ORDINARY_ODDS))
+        for label, rows in self._by_profile(evidence.suggested[unclear]).items():
+            for part in spans(len(rows), ROWS_PER_CHUNK):
+                fits[unclear[rows[part]]] = self._is_ordinary(samples[unclear[rows[part]]], label, job)
         return Suspicion(
-            evidence.doubts + self.prior_label_odds, odds, sign, evidence.suggested, evidence.doubts > 0
+            evidence.doubts + self.prior_label_odds, odds, sign, evidence.suggested, disbelieved, fits
         )
+
+    def _is_ordinary(self, samples: Samples, label: int, job: Job) -> Array:
+        placed = self._space.place(samples)
+        measures = self._standardised(self._profiles[label].measure(placed, job), label)
+        return (
+            sample_odds(measures, np.full(len(samples), np.nan), placed.blank, self._is_images)[0]
+            < ORDINARY_ODDS
+        )
+
+    def _standardised(self, measures: Array, label: int) -> Array:
+        centre, spread = self._standards[label]
+        return np.asarray((measures - centre) / spread)
 
 
 def _usual_spreads(rows: Array, labels: Array) -> Array:

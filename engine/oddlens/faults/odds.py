@@ -39,6 +39,8 @@ PRIOR_MEMBERS = 10
 USUAL_SPREADS = {True: (0.08, 0.1, 0.12, 0.2), False: (0.3, 0.3, 1.0, 1.0)}
 """For images and for tables: what a class's spread is assumed to be where no class is large."""
 BLANK_ODDS = 8.0
+ORDINARY_ODDS = -2.0
+"""Below about one in eight, a suspicion is not worth mentioning."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,8 @@ class Suspicion:
     """The likeliest class other than the given one, or -1."""
     disbelieved: Array
     """Whether the sample looks more like the other classes than like its own."""
+    fits_suggested: Array
+    """Whether a disbelieved sample, odd in its own class, would be ordinary in the suggested one."""
 
     def __getitem__(self, rows: Array) -> Suspicion:
         return Suspicion(**{name: values[rows] for name, values in vars(self).items()})

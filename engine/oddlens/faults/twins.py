@@ -50,14 +50,19 @@ def find_twins(dataset: Dataset, points: Points, job: Job) -> Twins:
     """`points` are the rows' features; images are compared by their pixels."""
     from oddlens.faults.near_copies import fingerprints, near_pairs
 
-    copies = copy_numbers(
-        Points.of_numbers(dataset.values.reshape(len(dataset), -1)) if dataset.is_images else points
-    )
+    values = dataset.values.reshape(len(dataset), -1)
+    # Blanks were filled from similar rows, which must not make copies of them.
+    gaps = None if dataset.is_images or values.dtype.kind != "f" else ~np.isfinite(values).all(axis=1)
+    if gaps is not None and gaps.any():
+        values = np.nan_to_num(values, nan=-np.inf, posinf=np.inf, neginf=-np.inf)
+    copies = copy_numbers(Points.of_numbers(values))
     firsts = np.unique(copies, return_index=True)[1]
+    whole = np.arange(len(firsts)) if gaps is None else np.flatnonzero(~gaps[firsts])
     with job.part(0.2) as step:
-        compared = fingerprints(dataset, firsts, step) if dataset.is_images else points[firsts]
+        compared = fingerprints(dataset, firsts, step) if dataset.is_images else points[firsts[whole]]
     with job.part(0.8) as step:
-        families = linked_sets(len(firsts), *near_pairs(compared, dataset.is_images, step))[copies]
+        left, right = near_pairs(compared, dataset.is_images, step)
+    families = linked_sets(len(firsts), whole[left], whole[right])[copies]
 
     samples = np.arange(len(dataset))
     eldest = np.unique(families, return_index=True)[1][families]
