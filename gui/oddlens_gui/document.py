@@ -40,6 +40,8 @@ class Document(QObject):
     ranked_changed = Signal()
     selection_changed = Signal()
     decided = Signal()
+    review_requested = Signal(object, str)
+    """Emit sample numbers and a few words about them, to show just those on the Samples page."""
     decisions_at_risk = Signal(int, object)
     """How many decisions would be dropped, and what to call if the user agrees."""
     file_used = Signal(object)

@@ -9,6 +9,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
+from oddlens.arrays import Array
 from oddlens_gui import theme
 from oddlens_gui.commands import Commands
 from oddlens_gui.document import Document
@@ -53,6 +54,7 @@ class Workspace(QWidget):
             column(self.toolbar, self.model_offer, row(self._list, self._stack, spacing=0), spacing=0)
         )
         document.work.busy_changed.connect(self._follow_analysis)
+        document.review_requested.connect(self._review)
 
     def welcome(self) -> None:
         """Show the right first page for what was just opened."""
@@ -67,6 +69,11 @@ class Workspace(QWidget):
         self._stack.setCurrentWidget(self._pages[title])
         self._list.setCurrentRow(list(PAGES).index(title))
         return self._pages[title]
+
+    def _review(self, samples: Array, description: str) -> None:
+        page = self.show_page("Samples")
+        if isinstance(page, SamplesPage) and page.browser is not None:
+            page.browser.show_only(samples, description)
 
     def _follow_analysis(self) -> None:
         if self._document.analysing and isinstance(self._stack.currentWidget(), DataPage):

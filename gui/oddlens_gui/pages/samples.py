@@ -11,6 +11,7 @@ from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QPushButton, QStackedWidget, QWidget
 
 from oddlens.analysis import Analysis
+from oddlens.arrays import Array
 from oddlens.detectors import ranking_name, registry
 from oddlens_gui.commands import Commands
 from oddlens_gui.document import Document
@@ -160,6 +161,13 @@ class Browser(QWidget):
     def open_class(self, label: int | None) -> None:
         self.scope.setCurrentIndex(self.scope.findData(ALL if label is None else label))
         self.view.setFocus()
+
+    def show_only(self, samples: Array, description: str) -> None:
+        self.bar.restrict(samples, len(self.dataset), description)
+        self.scope.blockSignals(True)
+        self.scope.setCurrentIndex(self.scope.findData(ALL))
+        self.scope.blockSignals(False)
+        self._change_scope()
 
     def show_overview(self) -> None:
         self.scope.setCurrentIndex(0)

@@ -18,6 +18,7 @@ from oddlens_gui import theme
 from oddlens_gui.widgets.basics import row
 from oddlens_gui.widgets.legend import Legend, Line
 from oddlens_gui.widgets.pictures import EXPORT_DENSITY, snapshot
+from oddlens_gui.widgets.plots import still_plot, wipe
 
 SYMBOLS = ("o", "s", "t1", "d", "t", "star", "x")
 MAGNIFICATION = 8
@@ -35,7 +36,7 @@ class AccuracyPlot(QWidget):
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Accuracy against the number of samples removed")
-        self.whole, self.magnified = pg.PlotWidget(enableMenu=False), pg.PlotWidget(enableMenu=False)
+        self.whole, self.magnified = still_plot(), still_plot()
         self.legend = Legend()
         self._shown: tuple[Study, str, bool] | None = None
         self._relabelling: Study | None = None
@@ -45,10 +46,6 @@ class AccuracyPlot(QWidget):
         self._at = 0
         self._density = 1.0
         for plot in (self.whole, self.magnified):
-            plot.setMouseEnabled(False, False)
-            plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            plot.hideButtons()
-            plot.getPlotItem().setContentsMargins(0, 0, 14, 0)
             plot.scene().sigMouseMoved.connect(partial(self._hover, plot))
         self.whole.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("000,000") + 32)
         layout = row(self.whole, self.magnified, self.legend, margin=6)
@@ -119,15 +116,8 @@ class AccuracyPlot(QWidget):
 
     def _draw_into(self, plot: pg.PlotWidget, title: str, part: slice, band: list[Array]) -> None:
         colours, x = theme.current(), self._removals[part]
-        plot.clear()
-        plot.setBackground(colours.surface)
+        wipe(plot)
         plot.setTitle(title, color=colours.muted, size=f"{self.font().pointSize()}pt")
-        for side in ("left", "bottom"):
-            axis = plot.getAxis(side)
-            axis.setPen(colours.border)
-            axis.setTextPen(colours.muted)
-            axis.enableAutoSIPrefix(False)
-            axis.setStyle(maxTickLevel=1)
         plot.getAxis("left").tickStrings = lambda values, *_: [f"{value:,.8g}" for value in values]
         plot.getAxis("bottom").tickStrings = lambda values, *_: ["" if n % 1 else f"{n:,.0f}" for n in values]
         plot.showGrid(y=True, alpha=0.6)

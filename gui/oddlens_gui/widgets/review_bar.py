@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import Signal
+import numpy as np
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtWidgets import QProgressBar, QPushButton, QWidget
 
 from oddlens.arrays import Array
 from oddlens.explain.reasons import REASON_NAMES
 from oddlens.review.review import STATES, Review
+from oddlens_gui import theme
 from oddlens_gui.ranked import Ranked
-from oddlens_gui.widgets.basics import button, choice_box, column, flexible, label, row
+from oddlens_gui.widgets.basics import button, choice_box, column, flexible, label, row, without_mnemonics
 
 SUGGESTED = "suggested"
 
@@ -32,14 +34,33 @@ class ReviewBar(QWidget):
             box.currentIndexChanged.connect(self.filtered)
         progress = QWidget()
         progress.setLayout(column(self.progress, self._bar, spacing=3))
-        self.setLayout(row(flexible(progress), self.reason, self.state, button(remove_top)))
+        self._only: Array | None = None
+        self.restriction = QPushButton(theme.icon("close"), "")
+        self.restriction.setToolTip("Remove this filter")
+        self.restriction.clicked.connect(self._lift)
+        filters = row(flexible(progress), self.reason, self.state, button(remove_top))
+        layout = column(filters, self.restriction, spacing=6)
+        layout.setAlignment(self.restriction, Qt.AlignmentFlag.AlignLeft)
+        self.setLayout(layout)
+        self.restriction.hide()
 
     @property
     def is_filtering(self) -> bool:
-        return bool(self.reason.currentData() or self.state.currentData())
+        return bool(self.reason.currentData() or self.state.currentData() or self._only is not None)
+
+    def restrict(self, samples: Array, total: int, description: str) -> None:
+        """Let only `samples` through, in place of the other filters."""
+        self.reset()
+        self._only = np.zeros(total, bool)
+        self._only[samples] = True
+        words = self.fontMetrics().elidedText(f"Only: {description}", Qt.TextElideMode.ElideRight, 480)
+        self.restriction.setText(without_mnemonics(words))
+        self.restriction.show()
 
     def narrow(self, order: Array, ranked: Ranked, review: Review) -> Array:
         among = None
+        if self._only is not None:
+            order = order[self._only[order]]
         if reason := self.reason.currentData():
             among = ranked.is_suggested if reason == SUGGESTED else ranked.kinds & int(reason) > 0
         return review.filtered(order, state=self.state.currentData() or None, among=among)
@@ -49,6 +70,8 @@ class ReviewBar(QWidget):
         self.reason.setCurrentIndex(0)
         self.state.setCurrentIndex(0)
         self.blockSignals(False)
+        self._only = None
+        self.restriction.hide()
 
     def show_progress(self, ranked: Ranked, review: Review) -> None:
         done = sum(review.counts(ranked.order[: ranked.cut]))
@@ -58,3 +81,8 @@ class ReviewBar(QWidget):
             self.progress.setText("" if ranked.analysis.is_partial else "None stands out enough to suggest")
         self._bar.setRange(0, max(1, ranked.cut))
         self._bar.setValue(done)
+
+    def _lift(self) -> None:
+        self._only = None
+        self.restriction.hide()
+        self.filtered.emit()
