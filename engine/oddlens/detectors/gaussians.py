@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -109,13 +109,18 @@ class Projection:
 
     mean: Array
     directions: Array
+    variances: Array
+    """Of every component that is not negligible, also beyond `directions`."""
+    rows: int
+    """How many rows it was fitted on."""
 
     @classmethod
     def of(cls, points: Points, chosen: Array, most: int, job: Job) -> Projection:
         """Very wide rows are fitted on an evenly spaced sample."""
         if points.columns <= min(MOST_COLUMNS, len(chosen)):
             moments = Moments.of(points, chosen, job)
-            mean, directions = moments.mean, principal_axes(moments.covariance())[1][:, :most]
+            variances, directions = principal_axes(moments.covariance())
+            mean, directions, size = moments.mean, directions[:, :most], len(chosen)
         else:
             size = min(len(chosen), MOST_COLUMNS, max(most + 1, MOST_SAMPLED_VALUES // points.columns))
             sample = points[chosen[np.arange(size) * len(chosen) // size]].numbers()
@@ -124,7 +129,13 @@ class Projection:
             centred -= offset
             squares, mixtures = principal_axes(centred @ centred.T)
             mean, directions = sample[0] + offset, centred.T @ (mixtures / np.sqrt(squares))[:, :most]
-        return cls(mean, directions if directions.size else np.zeros((points.columns, 1)))
+            variances = squares / max(1, size - 1)
+        return cls(mean, directions if directions.size else np.zeros((points.columns, 1)), variances, size)
+
+    def leading(self, count: int) -> Projection:
+        """Onto exactly `count` coordinates, which are 0 where the rows have fewer components."""
+        kept = self.directions[:, :count]
+        return replace(self, directions=np.pad(kept, ((0, 0), (0, count - kept.shape[1]))))
 
     def __call__(self, points: Points, job: Job) -> Points:
         return Points.of_numbers(

@@ -26,12 +26,14 @@ def reverse_sums(graph: Graph, values: Array) -> tuple[Array, Array]:
     return rows, total
 
 
-def reverse_sums_of_new(graph: Graph, values: Array, new: Points, job: Job) -> tuple[Array, Array]:
-    """The weight, and weighted sum of `values`, of the points whose k-th distance reaches a new row."""
+def reverse_sums_of_new(
+    graph: Graph, radius: Array, values: Array, new: Points, job: Job
+) -> tuple[Array, Array]:
+    """The weight, and weighted sum of `values`, of the points whose `radius` reaches a new row."""
     if not len(new):
         return np.zeros(0), np.zeros(0)
     targets, fitted = Distinct.of(new), graph.distinct
-    count, radius = len(targets.points), graph.kth * (1 + TIE_TOLERANCE)
+    count = len(targets.points)
     rows, total = np.zeros(count), np.zeros(count)
     with job.part(0.1) as step:
         index = Index(targets.points, step)

@@ -11,7 +11,7 @@ import numpy as np
 from oddlens.arrays import Array, spans
 from oddlens.jobs import Job
 from oddlens.neighbours.graph import Graph
-from oddlens.neighbours.lists import Neighbours
+from oddlens.neighbours.lists import Neighbours, offsets_of
 
 ENTRIES_PER_CHUNK = 1 << 16
 
@@ -61,6 +61,13 @@ class Neighbourhoods:
     def rows(self) -> Array:
         """The total weight of each neighbourhood."""
         return self.total(lambda _: 1) + self.copies
+
+    def kth_row(self, k: int) -> Array:
+        """Each query's distance to its k-th nearest other row, where copies count one by one."""
+        passed = offsets_of(self.weights.take(self.lists.indices))
+        missing = np.maximum(k - self.copies, 1)
+        entries = np.searchsorted(passed, passed[self.lists.offsets[:-1]] + missing) - 1
+        return np.where(self.copies < k, self.lists.distances[entries], 0.0)
 
     def average(self, term: Callable[[Neighbours], Array], of_copies: Array | float) -> Array:
         return (self.total(term) + self.copies * of_copies) / self.rows

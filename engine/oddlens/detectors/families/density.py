@@ -7,7 +7,6 @@ row that equals a fitted point is one of its copies, and shares its score.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -16,10 +15,11 @@ from oddlens.compiled import kernel
 from oddlens.compiled.distances import distance
 from oddlens.detectors.group import Batch, Group, search
 from oddlens.detectors.influence import reverse_sums, reverse_sums_of_new
+from oddlens.detectors.local import fitted_alike, fitted_locally
 from oddlens.detectors.neighbourhoods import Neighbourhoods, ratio
 from oddlens.detectors.records import Family, Fitted, Parameter
 from oddlens.jobs import Job
-from oddlens.neighbours.graph import MOST_TIES_PER_K, Graph
+from oddlens.neighbours.graph import MOST_TIES_PER_K
 from oddlens.neighbours.lists import TIE_TOLERANCE, Neighbours, offsets_of
 
 FAMILY = Family("Local density", position=20, needs=("graph",))
@@ -37,9 +37,9 @@ LOF_CITATION = "Breunig, Kriegel, Ng and Sander (2000), LOF: Identifying Density
 def lof(group: Group, job: Job) -> Fitted:
     graph = group.graph(job)
     if not graph.k:
-        return _constant(group, 1.0)
+        return fitted_alike(group, 1.0)
     model = _Densities(Neighbourhoods.of_fitted(graph, graph.neighbours, job), graph.k)
-    return _fitted(graph, model.scores, lambda new, _: model.score_new(new))
+    return fitted_locally(graph, model.scores, lambda new, _: model.score_new(new))
 
 
 @FAMILY.detector(
@@ -54,7 +54,7 @@ def lof(group: Group, job: Job) -> Fitted:
 def lof_range(group: Group, job: Job) -> Fitted:
     graph = group.graph(job)
     if not graph.k:
-        return _constant(group, 1.0)
+        return fitted_alike(group, 1.0)
     widest = min(2 * graph.k, len(graph.distinct.points) - 1)
     with job.part(0.7) as step:
         lists = search(graph, None, widest, step)
@@ -71,7 +71,7 @@ def lof_range(group: Group, job: Job) -> Fitted:
             np.maximum(highest, model.score_new(Neighbourhoods.of_new(graph, lists, new.job)), out=highest)
         return highest
 
-    return _fitted(graph, scores, score_new, widest)
+    return fitted_locally(graph, scores, score_new, widest)
 
 
 @FAMILY.detector(
@@ -86,7 +86,7 @@ def lof_range(group: Group, job: Job) -> Fitted:
 def cof(group: Group, job: Job) -> Fitted:
     graph = group.graph(job)
     if not graph.k:
-        return _constant(group, 1.0)
+        return fitted_alike(group, 1.0)
     rows, weights = graph.distinct.points.rows, graph.distinct.weights
 
     def chain(run: Neighbours, copies: Array) -> Array:
@@ -101,7 +101,7 @@ def cof(group: Group, job: Job) -> Fitted:
 
     around = Neighbourhoods.of_fitted(graph, graph.neighbours, job)
     costs = around.each(chain)
-    return _fitted(graph, ratio(costs, around.average_of(costs, costs)), score_new)
+    return fitted_locally(graph, ratio(costs, around.average_of(costs, costs)), score_new)
 
 
 @FAMILY.detector(
@@ -116,7 +116,7 @@ def cof(group: Group, job: Job) -> Fitted:
 def inflo(group: Group, job: Job) -> Fitted:
     graph = group.graph(job)
     if not graph.k:
-        return _constant(group, 1.0)
+        return fitted_alike(group, 1.0)
     kth = graph.kth
     density = ratio(1.0, kth)
 
@@ -124,7 +124,7 @@ def inflo(group: Group, job: Job) -> Fitted:
         def one_way(run: Neighbours) -> Array:
             return run.distances > kth.take(run.indices) * (1 + TIE_TOLERANCE)
 
-        rows, total = reverse_sums_of_new(graph, density, batch.points, new.job)
+        rows, total = reverse_sums_of_new(graph, kth * (1 + TIE_TOLERANCE), density, batch.points, new.job)
         rows += new.total(one_way)
         total += new.total(lambda run: one_way(run) * density.take(run.indices))
         return np.asarray(new.lists.kth(graph.k) * total / rows)
@@ -132,7 +132,7 @@ def inflo(group: Group, job: Job) -> Fitted:
     around = Neighbourhoods.of_fitted(graph, graph.neighbours, job)
     rows, total = reverse_sums(graph, density)
     total += around.average_of(density, density) * around.rows
-    return _fitted(graph, kth * total / (rows + around.rows), score_new)
+    return fitted_locally(graph, kth * total / (rows + around.rows), score_new)
 
 
 @FAMILY.detector(
@@ -149,7 +149,7 @@ def loop(group: Group, job: Job, extent: float) -> Fitted:
 
     graph = group.graph(job)
     if not graph.k:
-        return _constant(group, 0.0)
+        return fitted_alike(group, 0.0)
 
     def spread_of(around: Neighbourhoods) -> Array:
         return np.sqrt(around.average(lambda run: run.distances**2, 0.0))
@@ -166,7 +166,9 @@ def loop(group: Group, job: Job, extent: float) -> Fitted:
     spread = spread_of(around)
     excess = excess_of(around, spread)
     scale = extent * math.sqrt(2 * np.mean(excess**2))
-    return _fitted(graph, probability(excess), lambda new, _: probability(excess_of(new, spread_of(new))))
+    return fitted_locally(
+        graph, probability(excess), lambda new, _: probability(excess_of(new, spread_of(new)))
+    )
 
 
 class _Densities:
@@ -183,24 +185,6 @@ class _Densities:
 
     def _reach(self, around: Neighbourhoods, of_copies: Array | float) -> Array:
         return around.average(lambda run: np.maximum(self._kth.take(run.indices), run.distances), of_copies)
-
-
-def _fitted(
-    graph: Graph, scores: Array, score: Callable[[Neighbourhoods, Batch], Array], k: int | None = None
-) -> Fitted:
-    def score_new(batch: Batch, job: Job) -> Array:
-        with job.part(0.5) as step:
-            lists = batch.neighbours(graph, k or graph.k, step)
-        nearest = lists.indices[lists.offsets[:-1]]
-        return np.where(
-            lists.kth(1) == 0, scores[nearest], score(Neighbourhoods.of_new(graph, lists, job), batch)
-        )
-
-    return Fitted(scores[graph.distinct.of_row], score_new)
-
-
-def _constant(group: Group, score: float) -> Fitted:
-    return Fitted(np.full(len(group.points), score), lambda batch, _: np.full(len(batch.points), score))
 
 
 def _narrowed(lists: Neighbours, k: int) -> Neighbours:
