@@ -8,7 +8,8 @@ from scipy.spatial.distance import cdist
 from scipy.stats import chi2
 
 from oddlens.data import Dataset
-from oddlens.detectors import parameters_for, registry
+from oddlens.detectors import registry
+from oddlens.detectors.fitting import fit_detector
 from oddlens.detectors.group import Batch, Group
 from oddlens.features import Features
 from oddlens.features.samples import Samples
@@ -26,17 +27,17 @@ def samples_of(values, labels=None):
     return Samples(dataset, Features("raw", points_of(values)), np.arange(len(values)))
 
 
-def group_of(values, k=10):
-    return Group(samples_of(values), k, seed=0)
+def group_of(values, k=10, labels=None):
+    return Group(samples_of(values, labels), k, seed=0)
 
 
-def fit(key, group, job=None):
-    detector = registry()[key]
-    return detector.fit(group, job or Job(), **parameters_for(detector, {}))
+def fit(key, group, job=None, **parameters):
+    given = {f"{key}.{name}": value for name, value in parameters.items()}
+    return fit_detector(registry()[key], group, given, job or Job())
 
 
-def score_new(fitted, values):
-    return fitted.score_new(Batch(samples_of(values)), Job())
+def score_new(fitted, values, labels=None):
+    return fitted.score_new(Batch(samples_of(values, labels)), Job())
 
 
 def distances(left, right):

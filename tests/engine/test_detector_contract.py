@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from naive_detectors import fit, group_of, score_new
 from oddlens.detectors import PRESETS, check_parameters, parameters_for, registry, resolve
+from oddlens.detectors.fitting import fit_detector
 from oddlens.errors import Cancelled, InputError
 from oddlens.jobs import Job
 
@@ -45,6 +47,32 @@ def test_scores_are_finite_and_ignore_threads_and_row_order(key, case):
     assert_array_equal(group.points.numbers(), values)
     assert_array_equal(fit(key, group).scores, fitted.scores)
     assert_array_equal(fit(key, group_of(values[::-1]), Job(threads=2)).scores[::-1], fitted.scores)
+
+
+@each_detector
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("case", ["many copies", "bits"])
+def test_labels_may_be_missing_rare_or_at_odds_among_copies(key, case):
+    values = CASES[case]
+    labels = np.append(np.resize([0, 2, -1, 2], len(values) - 1), 5)
+    fitted = fit(key, group_of(values, labels=labels), Job(threads=1))
+    assert np.isfinite([*fitted.scores, *score_new(fitted, values[:4], [-1, 0, 1, 5])]).all()
+    backwards = fit(key, group_of(values[::-1], labels=labels[::-1]), Job(threads=2))
+    assert_array_equal(backwards.scores[::-1], fitted.scores)
+
+
+@pytest.mark.parametrize("key", [key for key, detector in registry().items() if detector.most_rows])
+def test_a_large_group_is_fitted_on_a_sample(key):
+    detector, values = replace(registry()[key], most_rows=30), CASES["bytes"][np.arange(80) % 60]
+    group = group_of(values)
+    scores = fit_detector(detector, group, {}, Job()).scores
+    assert any("fitted on 30 random samples" in notice for notice in group.notices)
+    chosen = group.sample(30)[0]
+    alone, rest = fit(key, group_of(values[chosen])), np.setdiff1d(np.arange(60), chosen % 60)
+    assert_array_equal(scores[chosen], alone.scores)
+    assert_allclose(scores[rest], score_new(alone, values[rest]), rtol=1e-4)
+    assert_array_equal(scores[60:], scores[:20])
+    assert_array_equal(fit_detector(detector, group_of(values[::-1]), {}, Job()).scores[::-1], scores)
 
 
 @each_detector
