@@ -150,7 +150,7 @@ def rules(group: Group, job: Job, leaf: float) -> Fitted:
     tree = DecisionTreeClassifier(
         min_weight_fraction_leaf=min(share, 0.5),
         min_impurity_decrease=float(share > 0.5),
-        random_state=int(data.random.integers(2**31)),
+        random_state=group.seed % 2**32,
     )
     # Halves of each row give the same tree, without a warning that there are many classes.
     parts = np.arange(len(chosen)).repeat(2 if 2 * data.classes >= len(chosen) else 1)

@@ -75,6 +75,7 @@ def autoencoder(group: Group, job: Job, epochs: float, bottleneck: float) -> Fit
     def score(values: Array) -> Array:
         wanted = scaled(values)
         errors = squared_norms((network.activations(wanted)[-1] - wanted).astype(np.float64))
-        return np.asarray(errors + squared_norms(values[:, constant] - columns.low[constant])) / len(varies)
+        errors += squared_norms(values[:, constant] - columns.low[constant])
+        return np.asarray(errors / len(varies))
 
     return fitted_by(score, group, job)
