@@ -25,6 +25,7 @@ from oddlens_resources import SAMPLE
 if TYPE_CHECKING:
     from oddlens.data import ChoiceNeeded
     from oddlens.data.table import Role
+    from oddlens.settings import Settings
 
 Key = QKeySequence.StandardKey
 Answer = QMessageBox.StandardButton
@@ -87,11 +88,14 @@ class Commands(QObject):
         file.addSeparator()
         file.addAction("&Quit", QKeySequence("Ctrl+Q"), window.close)
 
-        menu = window.menuBar().addMenu("&Analysis")
+        self.analysis_menu = menu = window.menuBar().addMenu("&Analysis")
         self.analyse = self.add(menu, "&Analyse", document.analyse, "Ctrl+R", lambda: document.analysis)
         self.settings = self.add(menu, "&Settings…", self._edit_settings, "Ctrl+,", lambda: document.analysis)
         self.preparation = self.add(
             menu, "&Preparation…", partial(self._edit_settings, True), when=lambda: document.analysis
+        )
+        self.mark_outliers = self.add(
+            menu, "&Known outliers…", self._mark_outliers, when=self.can_mark_outliers
         )
         self.cancel = menu.addAction("&Cancel", QKeySequence("Esc"), document.work.cancel)
         self.review_menu = window.menuBar().addMenu("&Review")
@@ -128,6 +132,11 @@ class Commands(QObject):
     def add_test(self, path: Path) -> None:
         self._read_again(test=path)
 
+    def can_mark_outliers(self) -> bool:
+        """Only in an array file. A table's columns have roles instead."""
+        document = self._document
+        return bool(document.origin and document.analysis and document.analysis.dataset.origin)
+
     def choose_sheet(self, sheet: str) -> None:
         # What was said about the columns of one sheet does not hold for another.
         self._read_again(sheet=sheet, roles={}, label=None, decimal=None, dates=None, test=None)
@@ -154,6 +163,16 @@ class Commands(QObject):
         name = re.sub(r"[^\w-]+", "-", Path(self._document.analysis.dataset.name).stem)
         return self._recent.folder / f"{name}-{ending}"
 
+    def _mark_outliers(self) -> None:
+        analysis, origin = self._document.analysis, self._document.origin
+        assert analysis is not None and analysis.dataset.origin is not None and origin is not None
+        names = {array.role: array.name for array in reversed(analysis.dataset.origin.arrays)}
+        question = "Which array holds 1 for each known outlier and 0 for every other sample?"
+        name = prompts.ask_text(self._window, question, names.get("truth", names.get("labels", "")))
+        if name is not None:
+            label = None if name == names.get("labels") else origin.options.get("label")
+            self._read_again(truth=name or None, label=label)
+
     def _export_cleaned(self) -> None:
         self.exports.cleaned(self._suggestion("cleaned"))
 
@@ -167,10 +186,10 @@ class Commands(QObject):
             prompts.message_box(self._window, QMessageBox.Icon.Information, text, Answer.Ok).open()
         return not self._document.work.busy
 
-    def _read_again(self, **options: object) -> None:
+    def _read_again(self, settings: Settings | None = None, **options: object) -> None:
         document = self._document
         if document.origin is not None and self._is_free():
-            origin = replace(document.origin.changed(document.settings, **options), again=True)
+            origin = replace(document.origin.changed(settings or document.settings, **options), again=True)
             self.after_saving(partial(document.open, origin), keeps_decisions=True)
 
     def _browse(self, use: Callable[[Path], None], folder: bool) -> None:
@@ -196,10 +215,17 @@ class Commands(QObject):
         from oddlens_gui.dialogs.settings import SettingsDialog
 
         assert self._document.analysis is not None
-        dialog = SettingsDialog(self._window, self._document.settings, self._document.analysis.dataset)
+        dialog = SettingsDialog(
+            self._window,
+            self._document.settings,
+            self._document.analysis.dataset,
+            bool(self._document.origin),
+        )
         if preparation:
             dialog.show_preparation()
-        if dialog.exec():
+        if (is_accepted := dialog.exec()) and (batch := dialog.new_batch()):
+            self._read_again(dialog.settings(), test=batch)
+        elif is_accepted:
             self._document.choose_settings(dialog.settings())
             self._document.analyse()
         dialog.deleteLater()

@@ -14,6 +14,7 @@ from oddlens_gui import theme
 from oddlens_gui.commands import Commands
 from oddlens_gui.document import Document
 from oddlens_gui.model_offer import ModelOffer
+from oddlens_gui.pages.compare import ComparePage
 from oddlens_gui.pages.data import DataPage
 from oddlens_gui.pages.page import Page
 from oddlens_gui.pages.samples import SamplesPage
@@ -25,6 +26,7 @@ PAGES: dict[str, tuple[str, Callable[[Document, Commands], Page]]] = {
     "Data": ("database-outline", DataPage),
     "Samples": ("view-grid-outline", SamplesPage),
     "Study": ("chart-line", StudyPage),
+    "Compare": ("scale-balance", ComparePage),
 }
 """By title, each page's icon and class. A page is built when it is first shown."""
 
@@ -38,7 +40,7 @@ class Workspace(QWidget):
         self._list = QListWidget()
         self._list.setObjectName("pages")
         self._list.setAccessibleName("Pages")
-        self._list.setFixedWidth(self.fontMetrics().horizontalAdvance("Samples") + 84)
+        self._list.setFixedWidth(self.fontMetrics().horizontalAdvance("Compare") + 84)
         self._list.setIconSize(QSize(20, 20))
         self._list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for number, (title, (icon, _)) in enumerate(PAGES.items(), 1):

@@ -24,6 +24,8 @@ from oddlens.study.folds import case_numbers, deal
 TRUTHS = {"column": "The known outliers", "decisions": "My decisions"}
 SPLITS = {"all": "All scored samples", "70/30": "Fitted on 70%, tested on 30%"}
 FLAGS = {"known": "As many as there are outliers", "suggested": "Down to the suggested cut-off"}
+Rescored = dict[tuple[str, str], Mapping[str, Array]]
+"""By kind of features and split, the scores of each ranking."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +66,13 @@ def evaluate(
     split: str = "all",
     flag: str | int = "known",
     with_raw: bool = True,
+    rescored: Rescored | None = None,
     job: Job | None = None,
 ) -> Comparison:
-    """`flag` is a key of `FLAGS`, or how many of the top count as outliers."""
+    """`flag` is a key of `FLAGS`, or how many of the top count as outliers.
+
+    `rescored` is read and filled, so that another call on the same analysis and truth need not score again.
+    """
     if analysis.features is None or not analysis.scores:
         raise InputError("Analyse the data first.")
     truths = truths_of(analysis)
@@ -82,12 +88,14 @@ def evaluate(
         truths[truth],
         [analysis.features.kind, *["raw"] * (with_raw and analysis.features.kind != "raw")],
     )
-    job, by_features = job or Job(), {}
+    job, by_features, rescored = job or Job(), {}, {} if rescored is None else rescored
     with threadpool_limits(1):
         fitted, tested = _split(analysis, analysis.features, outliers, split)
         for kind in kinds:
             with job.part(1 / len(kinds), "Comparing") as step:
-                scores = _scores(analysis, analysis.features, kind, fitted, tested, step)
+                if (kind, split) not in rescored:
+                    rescored[kind, split] = _scores(analysis, analysis.features, kind, fitted, tested, step)
+                scores = rescored[kind, split]
                 measured = _measure_all(scores, analysis, tested, outliers[tested], flag, step)
             by_features[kind] = measured
     biased = "Samples without a decision count as normal, which favours the ranking that you reviewed."

@@ -6,7 +6,15 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QListWidget, QMessageBox, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QInputDialog,
+    QListWidget,
+    QMessageBox,
+    QWidget,
+)
 
 from oddlens_gui.widgets.basics import column, label
 
@@ -43,6 +51,11 @@ def ask_to_drop(parent: QWidget, count: int) -> bool:
 def ask_folder(parent: QWidget, title: str, start: Path) -> Path | None:
     chosen = QFileDialog.getExistingDirectory(parent, title, str(start))
     return Path(chosen) if chosen else None
+
+
+def ask_text(parent: QWidget, question: str, suggestion: str) -> str | None:
+    text, is_accepted = QInputDialog.getText(parent, "A question about your data", question, text=suggestion)
+    return text.strip() if is_accepted else None
 
 
 def ask_to_stop(parent: QWidget) -> bool:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPushButton, QTabWidget, QWidget
 
 from oddlens.data.dataset import Dataset
-from oddlens.detectors import resolve
 from oddlens.errors import InputError
-from oddlens.settings import FEATURES, MERGES, MOST_NEIGHBOURS, PAPER, PARTS, Settings
+from oddlens.settings import CLASSIFIERS, FEATURES, FITS, MERGES, MOST_NEIGHBOURS, PAPER, PARTS, Settings
 from oddlens_gui.dialogs.detector_picker import DetectorPicker
 from oddlens_gui.dialogs.preparation import PreparationForm
 from oddlens_gui.dialogs.prompts import ok_cancel
@@ -25,7 +24,8 @@ FOR_IMAGES = ("bits", "gradients", "neural")
 
 
 class PathField(QWidget):
-    def __init__(self, path: str, title: str, placeholder: str, patterns: str) -> None:
+    def __init__(self, path: str, title: str, placeholder: str, patterns: str | None) -> None:
+        """Without `patterns`, it browses for a folder."""
         super().__init__()
         self._title, self._patterns = title, patterns
         self.text = QLineEdit(path, placeholderText=placeholder)
@@ -39,15 +39,20 @@ class PathField(QWidget):
         return self.text.text().strip().strip('"')
 
     def _browse(self) -> None:
-        if path := QFileDialog.getOpenFileName(self, self._title, self.path(), self._patterns)[0]:
+        if self._patterns is None:
+            path = QFileDialog.getExistingDirectory(self, self._title, self.path())
+        else:
+            path = QFileDialog.getOpenFileName(self, self._title, self.path(), self._patterns)[0]
+        if path:
             self.text.setText(path)
 
 
 class SettingsDialog(QDialog):
-    def __init__(self, parent: QWidget, settings: Settings, dataset: Dataset) -> None:
+    def __init__(self, parent: QWidget, settings: Settings, dataset: Dataset, can_add: bool = False) -> None:
+        """With `can_add`, data without a test set can be given a new batch as one."""
         super().__init__(parent)
         self.setWindowTitle("Settings")
-        self.resize(760, 540)
+        self.resize(800, 620)
         self._original = settings
         self.picker = DetectorPicker(settings)
         kinds = {kind: text for kind, text in FEATURES.items() if dataset.is_images or kind not in FOR_IMAGES}
@@ -75,7 +80,13 @@ class SettingsDialog(QDialog):
         self.k = number_box(settings.k, 1, MOST_NEIGHBOURS, whole=True)
         self.merge = choice_box(MERGES, settings.merge)
         self.part = choice_box(PARTS, settings.part)
-        self.part.setEnabled(dataset.test_count > 0)
+        fits = {key: text for key, text in FITS.items() if key != "normal" or dataset.truth is not None}
+        self.fit = choice_box(fits, settings.fit if settings.fit in fits else "train")
+        is_folder = dataset.source is not None and dataset.source.is_dir()
+        self.batch = PathField(
+            "", "New batch", "New samples, laid out like this data", None if is_folder else "All files (*)"
+        )
+        self.classifier = choice_box(CLASSIFIERS, settings.classifier)
         self.seed = number_box(settings.seed, 0, 2**32 - 1, whole=True)
         named = isinstance(settings.removals, str)
         self.removals = choice_box(REMOVALS, str(settings.removals) if named else "")
@@ -93,11 +104,24 @@ class SettingsDialog(QDialog):
                     self.merge,
                     "Standardising keeps a varied class from filling the top of the list.",
                 ),
-                ("&Score", self.part, "The test set can be scored where the data has one."),
                 ("Random s&eed", self.seed, "The same seed gives the same results."),
                 ("&Removals to study", self.removals, self.numbers),
+                ("Study &with", self.classifier, "A sturdier classifier may make removal needless."),
             )
         )
+        sets = QWidget()
+        rows: list[tuple[str, QWidget, str | QWidget]] = [
+            ("&Score", self.part, "The test set can be scored where the data has one."),
+            ("&Learn from", self.fit, "Learning from the training set shows what is new in the test set."),
+        ]
+        if can_add and not dataset.test_count:
+            rows.insert(0, ("New batch", self.batch, "It becomes the test set. Then press Analyse."))
+        sets.setLayout(form(*rows))
+        for box in (self.part, self.fit):
+            box.setEnabled(dataset.test_count > 0)
+        self.fit.currentIndexChanged.connect(self._follow_fit)
+        self.part.currentIndexChanged.connect(self._follow_part)
+        self.batch.text.textChanged.connect(self._follow_batch)
         self.numbers.setVisible(not named)
         self.removals.currentIndexChanged.connect(
             lambda: self.numbers.setVisible(not self.removals.currentData())
@@ -106,18 +130,23 @@ class SettingsDialog(QDialog):
         self._tabs = tabs = QTabWidget()
         tabs.addTab(self.picker, "Detectors")
         tabs.addTab(options, "Options")
+        tabs.addTab(sets, "Test set")
         tabs.addTab(self.preparation, "Preparation")
         self.defaults = QPushButton("Recommended set-up", autoDefault=False)
         self.defaults.clicked.connect(lambda: self._adopt(Settings()))
         self.paper = QPushButton("The paper's set-up", autoDefault=False)
         self.paper.setToolTip("16×16 bits, the nine detectors, raw scores and the paper's removals")
         self.paper.clicked.connect(lambda: self._adopt(PAPER))
-        buttons = row(self.defaults, self.paper, STRETCH, ok_cancel(self, "Analyse"))
+        self._answers = ok_cancel(self, "Analyse")
+        buttons = row(self.defaults, self.paper, STRETCH, self._answers)
         self.setLayout(column(tabs, self.problem, buttons, margin=16))
         self.paper.setVisible(dataset.is_images)
 
     def show_preparation(self) -> None:
         self._tabs.setCurrentWidget(self.preparation)
+
+    def new_batch(self) -> Path | None:
+        return Path(self.batch.path()) if self.batch.path() else None
 
     def settings(self) -> Settings:
         kind = self.features.currentData()
@@ -132,6 +161,8 @@ class SettingsDialog(QDialog):
             seed=int(self.seed.value()),
             merge=self.merge.currentData(),
             part=self.part.currentData(),
+            fit=self.fit.currentData(),
+            classifier=self.classifier.currentData(),
             removals=self.removals.currentData() or self.numbers.text(),
             **self.preparation.chosen(),
         )
@@ -150,11 +181,26 @@ class SettingsDialog(QDialog):
         self.model.setVisible(kind == "neural")
         self.embeddings.setVisible(kind == "attached")
 
+    def _follow_fit(self) -> None:
+        if self.fit.currentData() != "scored":
+            self.part.setCurrentIndex(self.part.findData("test"))
+
+    def _follow_part(self) -> None:
+        if self.part.currentData() == "train":
+            self.fit.setCurrentIndex(self.fit.findData("scored"))
+
+    def _follow_batch(self) -> None:
+        is_given = self.new_batch() is not None
+        if is_given != self.fit.isEnabled():
+            self.fit.setCurrentIndex(self.fit.findData("train"))
+            self.part.setCurrentIndex(self.part.findData("test" if is_given else "train"))
+            self.fit.setEnabled(is_given)
+            self.part.setEnabled(is_given)
+            self._answers.buttons()[0].setText("Add the batch" if is_given else "Analyse")
+
     def _adopt(self, preset: Settings) -> None:
-        wanted = {detector.key for detector in resolve(preset.detectors)}
-        for key, item in self.picker.items.items():
-            item.setCheckState(0, Qt.CheckState.Checked if key in wanted else Qt.CheckState.Unchecked)
-        for name in ("features", "merge", "removals"):
+        self.picker.tick(preset.detectors)
+        for name in ("features", "merge", "removals", "classifier"):
             box = getattr(self, name)
             box.setCurrentIndex(box.findData(getattr(preset, name)))
         self.k.setValue(preset.k)

@@ -55,7 +55,9 @@ class DataPage(Page):
         self.sheets.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.sheets.textActivated.connect(self._choose_sheet)
         self._prepare = button(commands.preparation)
-        top = row(flexible(self._name), self._sheet_title, self.sheets, self._prepare, self._add_test)
+        self._mark = button(commands.mark_outliers)
+        tools = (self._sheet_title, self.sheets, self._mark, self._prepare, self._add_test)
+        top = row(flexible(self._name), *tools)
         layout = column(top, self.summary, self._notice_card, body, margin=MARGIN)
         layout.setStretchFactor(body, 1)
         self.content.setLayout(layout)
@@ -67,6 +69,7 @@ class DataPage(Page):
             _summary(dataset) + ("" if analysis.scores else " Press Analyse to find the odd ones.")
         )
         self._add_test.setVisible(self.document.origin is not None and not dataset.test_count)
+        self._mark.setVisible(self.commands.can_mark_outliers())
         self.notices.setPlainText("\n".join(f"•  {notice}" for notice in analysis.notices))
         advance = self.fontMetrics().horizontalAdvance
         lines = sum(advance(notice) // max(1, self.width() - 100) + 1 for notice in analysis.notices)
@@ -141,4 +144,5 @@ def _summary(dataset: Dataset) -> str:
         kind = f"{'colour' if len(shape) > 3 else 'greyscale'} images of {shape[2]}×{shape[1]} pixels"
     classes = {0: "without labels", 1: "in one class"}.get(count, f"in {count:,} classes")
     split = f": {dataset.train_count:,} for training and {dataset.test_count:,} for testing"
-    return f"{len(dataset):,} {kind}, {classes}{split if dataset.test_count else ''}."
+    known = "" if dataset.truth is None else f" Known outliers: {dataset.truth.sum():,}."
+    return f"{len(dataset):,} {kind}, {classes}{split if dataset.test_count else ''}.{known}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QModelIndex
@@ -9,13 +10,14 @@ from PySide6.QtWidgets import QComboBox, QTabWidget, QWidget
 
 from oddlens.analysis import Analysis
 from oddlens.detectors import ranking_name
+from oddlens.settings import CLASSIFIERS
 from oddlens.study.verdict import Outcome
 from oddlens.tabulate import Sheet, class_shares_table, class_sheet, verdict_sheet
 from oddlens_gui.commands import Commands
 from oddlens_gui.document import Document
 from oddlens_gui.pages.page import MARGIN, Page
 from oddlens_gui.tasks import Lane
-from oddlens_gui.widgets.basics import button, card, column, flexible, label, row
+from oddlens_gui.widgets.basics import button, card, choice_box, column, flexible, label, row
 from oddlens_gui.widgets.table import Table
 
 HEADLINES = {
@@ -98,7 +100,12 @@ class StudyPage(Page):
             tab.setLayout(column(row(flexible(bar[0]), *bar[1:]), body, margin=10))
             self.tabs.addTab(tab, title)
         findings = (self.sentence, self._better, self.relabelling, self.decided)
-        verdict = card(column(self._outcome, *findings, self._method, margin=12, spacing=4))
+        self.classifier = choice_box(CLASSIFIERS, document.settings.classifier)
+        self.classifier.setAccessibleName("Classifier")
+        self.classifier.activated.connect(self._change_classifier)
+        document.work.busy_changed.connect(lambda: self.classifier.setEnabled(not document.work.busy))
+        top = row(flexible(self._outcome), label("Classifier", "muted"), self.classifier)
+        verdict = card(column(top, *findings, self._method, margin=12, spacing=4))
         layout = column(verdict, self.tabs, margin=MARGIN, spacing=4)
         layout.setStretch(1, 1)
         self.content.setLayout(layout)
@@ -112,6 +119,8 @@ class StudyPage(Page):
             if self.document.ranking_key in study.curves
             else next(iter(study.curves))
         )
+        self.classifier.setCurrentIndex(self.classifier.findData(analysis.settings.classifier))
+        self.classifier.setEnabled(not self.document.work.busy)
         self._measure_decisions()
         if self._shown == (analysis, key):
             return None
@@ -147,6 +156,12 @@ class StudyPage(Page):
     def can_analyse(self) -> bool:
         analysis = self.document.analysis
         return super().can_analyse() and analysis is not None and len(analysis.dataset.classes) > 1
+
+    def _change_classifier(self) -> None:
+        document, classifier = self.document, self.classifier.currentData()
+        if document.analysis is not None and classifier != document.analysis.settings.classifier:
+            document.choose_settings(replace(document.analysis.settings, classifier=classifier))
+            document.analyse()
 
     def _measure_decisions(self) -> None:
         from oddlens.pipeline import study_decisions

@@ -7,20 +7,18 @@ from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QColor, QImage, QKeyEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QKeyEvent
 
 from oddlens.arrays import Array
 from oddlens.detectors import ranking_name
 from oddlens.study.results import Study
 from oddlens_gui import theme
 from oddlens_gui.widgets.basics import row
+from oddlens_gui.widgets.figure import Figure, draw_line, named_lines, others_line
 from oddlens_gui.widgets.legend import Legend, Line
-from oddlens_gui.widgets.pictures import EXPORT_DENSITY, snapshot
 from oddlens_gui.widgets.plots import still_plot, wipe
 
-SYMBOLS = ("o", "s", "t1", "d", "t", "star", "x")
 MAGNIFICATION = 8
 FEWEST_MAGNIFIED = 4
 
@@ -31,7 +29,7 @@ class Series:
     correct: Array
 
 
-class AccuracyPlot(QWidget):
+class AccuracyPlot(Figure):
     def __init__(self) -> None:
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -41,6 +39,7 @@ class AccuracyPlot(QWidget):
         self._shown: tuple[Study, str, bool] | None = None
         self._relabelling: Study | None = None
         self._series: list[Series] = []
+        self._others: list[Series] = []
         self._removals: Array = np.zeros(1, int)
         self._markers: list[pg.InfiniteLine] = []
         self._at = 0
@@ -60,17 +59,7 @@ class AccuracyPlot(QWidget):
         self._shown, self._relabelling = (study, chosen, per_cent), relabelling
         self._removals = np.r_[0, study.removals]
         self._at = int(np.searchsorted(self._removals, removed))
-        self._draw()
-
-    def image(self) -> QImage:
-        self._draw(EXPORT_DENSITY)
-        image = snapshot(self)
-        self._draw()
-        return image
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.StyleChange:
-            self._draw()
+        self.redraw()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
@@ -79,7 +68,7 @@ class AccuracyPlot(QWidget):
         else:
             event.ignore()
 
-    def _draw(self, density: float | None = None) -> None:
+    def draw(self, density: float) -> None:
         if self._shown is None:
             return
         study, chosen, per_cent = self._shown
@@ -96,18 +85,18 @@ class AccuracyPlot(QWidget):
                 from_zero(study.random_mean),
             ),
         ]
-        for at, (key, curve) in enumerate(study.curves.items()):
-            colour, symbol = colours.series[at % len(colours.series)], SYMBOLS[at % len(SYMBOLS)]
-            style = Qt.PenStyle.SolidLine if at < len(colours.series) else Qt.PenStyle.DashDotLine
-            line = Line(ranking_name(key), colour, style, symbol, bold=key == chosen)
-            self._series.append(Series(line, from_zero(curve.correct)))
+        best_first = sorted(study.curves, key=lambda key: -study.curves[key].correct.mean())
+        lines = named_lines(list(study.curves), best_first, chosen)
+        self._series += [Series(line, from_zero(study.curves[key].correct)) for key, line in lines.items()]
+        others = [curve for key, curve in study.curves.items() if key not in lines]
+        self._others = [Series(others_line(len(others)), from_zero(curve.correct)) for curve in others]
         for key, curve in self._relabelling.curves.items() if self._relabelling else ():
-            colour = colours.series[list(study.curves).index(key) % len(colours.series)]
+            colour = lines[key].colour if key in lines else colours.muted
             line = Line(f"{ranking_name(key)}, relabelled", colour, Qt.PenStyle.DashLine, "+")
             self._series.append(Series(line, from_zero(curve.correct)))
         band = [from_zero(edge) for edge in study.random_band]
         small = max(FEWEST_MAGNIFIED, int(np.sum(self._removals * MAGNIFICATION <= self._removals[-1])))
-        self._markers, self._density = [], density or self.devicePixelRatio()
+        self._markers, self._density = [], density
         self._draw_into(self.whole, "All numbers tried", slice(None), band)
         self._draw_into(self.magnified, "Small numbers, magnified", slice(small), band)
         self.magnified.setVisible(small < len(self._removals))
@@ -125,13 +114,8 @@ class AccuracyPlot(QWidget):
         shade = QColor(colours.muted)
         shade.setAlpha(50)
         plot.addItem(pg.FillBetweenItem(*(pg.PlotCurveItem(x, edge[part]) for edge in band), brush=shade))
-        for series in sorted(self._series, key=lambda series: series.line.bold):
-            line = series.line
-            # A plot's pens are measured in the screen's own pixels.
-            pen = line.pen(self._density)
-            pen.setCosmetic(True)
-            marks = {"symbol": line.symbol, "symbolSize": 9 if line.bold else 6, "symbolPen": None}
-            plot.plot(x, series.correct[part], pen=pen, symbolBrush=line.colour, antialias=True, **marks)
+        for series in (*self._others, *self._series):
+            draw_line(plot, x, series.correct[part], series.line, self._density)
         self._markers.append(pg.InfiniteLine(pen=pg.mkPen(colours.muted)))
         plot.addItem(self._markers[-1], ignoreBounds=True)
 
@@ -146,5 +130,6 @@ class AccuracyPlot(QWidget):
         for marker in self._markers:
             marker.setValue(self._removals[at])
         style = "{:.2f}%" if per_cent else "{:,.0f}"
-        entries = [(series.line, style.format(series.correct[at])) for series in self._series]
+        best_other = sorted(self._others, key=lambda series: -series.correct[at])[:1]
+        entries = [(each.line, style.format(each.correct[at])) for each in (*self._series, *best_other)]
         self.legend.show_entries(f"With {self._removals[at]:,} removed", entries)

@@ -39,7 +39,9 @@ class Legend(QScrollArea):
 
     def show_entries(self, heading: str, entries: list[tuple[Line, str]]) -> None:
         self.entries.heading, self.entries.lines = heading, entries
-        self.entries.setMinimumHeight((len(entries) + 1) * self.entries.pitch)
+        self.entries.setMinimumHeight((len(entries) + 1) * self.fontMetrics().height())
+        # A saved image has no scroll bar, so every entry stays in view.
+        self.setMinimumHeight(self.entries.minimumHeight())
         self.entries.update()
 
 
@@ -48,17 +50,17 @@ class _Entries(QWidget):
         super().__init__()
         self.heading = ""
         self.lines: list[tuple[Line, str]] = []
-        self.pitch = self.fontMetrics().height() + 8
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, font = theme.current(), QFont(self.font())
+        pitch = min(self.fontMetrics().height() + 8, self.height() // (len(self.lines) + 1))
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(colours.surface))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QColor(colours.muted))
-            painter.drawText(QRect(0, 0, self.width(), self.pitch), Align.AlignVCenter, self.heading)
+            painter.drawText(QRect(0, 0, self.width(), pitch), Align.AlignVCenter, self.heading)
             for number, (line, value) in enumerate(self.lines, 1):
-                box = QRect(SWATCH, number * self.pitch, self.width() - SWATCH - 6, self.pitch)
+                box = QRect(SWATCH, number * pitch, self.width() - SWATCH - 6, pitch)
                 font.setBold(line.bold)
                 painter.setFont(font)
                 painter.setPen(QColor(colours.text))
