@@ -16,6 +16,7 @@ from oddlens_gui.document import Document
 from oddlens_gui.model_offer import ModelOffer
 from oddlens_gui.pages.compare import ComparePage
 from oddlens_gui.pages.data import DataPage
+from oddlens_gui.pages.map import MapPage
 from oddlens_gui.pages.page import Page
 from oddlens_gui.pages.samples import SamplesPage
 from oddlens_gui.pages.study import StudyPage
@@ -27,6 +28,7 @@ PAGES: dict[str, tuple[str, Callable[[Document, Commands], Page]]] = {
     "Samples": ("view-grid-outline", SamplesPage),
     "Study": ("chart-line", StudyPage),
     "Compare": ("scale-balance", ComparePage),
+    "Map": ("chart-scatter-plot", MapPage),
 }
 """By title, each page's icon and class. A page is built when it is first shown."""
 

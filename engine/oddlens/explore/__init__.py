@@ -1,0 +1,1 @@
+"""The numbers behind the Map page: maps, histograms, box plots, correlations and hubs."""

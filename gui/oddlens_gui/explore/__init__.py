@@ -1,0 +1,1 @@
+"""The tabs and plots of the Map page."""
