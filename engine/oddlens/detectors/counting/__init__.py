@@ -1,0 +1,1 @@
+"""Counting the rows around a row: within radii, in grid cells, and by votes."""
