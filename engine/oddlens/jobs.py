@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ from oddlens.errors import Cancelled
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Shared = TypeVar("Shared")
+Elsewhere = Callable[["Job", Callable[[Any, Any], Any], Any, Sequence[Callable[[], Any]]], list[Any]]
 
 POLL_SECONDS = 0.05
 _this_thread = threading.local()
@@ -51,6 +54,7 @@ class Job:
         self.threads = threads or available_threads()
         self._meter = _Meter(on_progress)
         self._stop = threading.Event()
+        self._elsewhere: Elsewhere | None = None
         self._parent: Job | None = None
         self._share = 1.0
         self._fraction = 0.0
@@ -80,11 +84,13 @@ class Job:
     def _child(self, share: float) -> Job:
         child = Job(threads=self.threads)
         child._meter, child._stop, child._parent, child._share = self._meter, self._stop, self, share
+        child._elsewhere = self._elsewhere
         return child
 
     def advance_to(self, fraction: float) -> None:
         """Say how much of this job is done, and stop here if it was cancelled."""
         self.check()
+        _this_thread.job = weakref.ref(self)
         with self._meter.lock:
             job, step = self, max(0.0, fraction - self._fraction)
             while True:
@@ -114,9 +120,32 @@ class Job:
             batch.work()
         return batch.results()
 
+    def spread(
+        self, function: Callable[[Shared, Item], Result], shared: Shared, chunks: Sequence[Callable[[], Item]]
+    ) -> list[Result]:
+        """As `map`, but a cluster can take it: `function`, `shared` and what `chunks` make must pickle."""
+        if self._elsewhere is not None and len(chunks) > 1:
+            return self._elsewhere(self, function, shared, chunks)
+        return self.map(lambda make: function(shared, make()), chunks)
+
+    @contextmanager
+    def spreading(self, elsewhere: Elsewhere) -> Iterator[None]:
+        self._elsewhere = elsewhere
+        try:
+            yield
+        finally:
+            self._elsewhere = None
+
     def call(self, function: Callable[[], Result]) -> Result:
         """Run a call that cannot be interrupted, so that a cancel can abandon it."""
         return self.map(lambda _: function(), [None], counted=False)[0]
+
+
+def explain_wait(detail: str) -> None:
+    """Tell the job that this thread works for why its bar is about to stand still."""
+    job = getattr(_this_thread, "job", lambda: None)()
+    if job is not None:
+        job._meter.explain(job._stage, detail)
 
 
 @cache
@@ -149,6 +178,7 @@ class _Batch:
                 return
             try:
                 self._job.check()
+                _this_thread.job = weakref.ref(self._job)
                 self._finished[at] = function(item)
                 if self._counted:
                     self._job.advance_to(len(self._finished) / self._count)
@@ -173,12 +203,17 @@ class _Meter:
         self._on_progress = on_progress
         self._started = time.monotonic()
         self._reported = -POLL_SECONDS
+        self._fraction = 0.0
+
+    def explain(self, stage: str, detail: str) -> None:
+        if self._on_progress is not None:
+            self._on_progress(Progress(stage, detail, self._fraction, None))
 
     def report(self, stage: str, detail: str, fraction: float) -> None:
         elapsed = time.monotonic() - self._started
         if self._on_progress is None or elapsed - self._reported < POLL_SECONDS:
             return
-        self._reported = elapsed
+        self._reported, self._fraction = elapsed, fraction
         can_tell = elapsed > 1 and fraction > 0.03
         left = elapsed * (1 - fraction) / fraction if can_tell else None
         self._on_progress(Progress(stage, detail, fraction, left))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from oddlens.analysis import Analysis
 from oddlens.arrays import Array
+from oddlens.cluster import connected
 from oddlens.data import ReadOptions, load
 from oddlens.data.dataset import Dataset
 from oddlens.detectors import DEFAULT_RANKING, Detector, check_parameters, parameters_for, resolve
@@ -51,13 +53,15 @@ def analyse(
     study: bool = True,
     job: Job | None = None,
     on_partial: OnPartial | None = None,
+    cluster: str | None = None,
     **changes: Any,
 ) -> Analysis:
     """Score the samples and, with `study`, measure whether removing the most unusual ones helps.
 
     Keywords change single fields of `settings`, which default to the source's own. Whatever an
     earlier analysis already holds for these settings is reused. `on_partial` receives previews, on
-    any thread, as classes finish, and the complete scores before the study starts.
+    any thread, as classes finish, and the complete scores before the study starts. `cluster` is the
+    address of a Dask scheduler; it is no setting, so that no session can name one.
     """
     earlier = source if isinstance(source, Analysis) else Analysis(source)
     if changes.get("fit", "scored") != "scored" and earlier.dataset.test_count:
@@ -69,36 +73,43 @@ def analyse(
     check_parameters(settings.parameters)
     if settings.part == "test" and not earlier.dataset.test_count:
         raise InputError(f"{earlier.dataset.name} has no test set to score.")
-    job = job or Job()
+    job, reused = job or Job(), _reusable(earlier, settings, detectors)
     # The pool keeps every core busy, and one BLAS thread per call keeps sums in one order.
-    with threadpool_limits(1):
-        reused = _reusable(earlier, settings, detectors)
-        features_share = 0.8 if not reused.features and uses_model(reused.dataset, settings) else 0.03
-        with job.part(features_share, "Computing features") as step:
-            features = reused.features or step.call(lambda: extract(reused.dataset, settings, step))
-        job = job.rest()
-        scoring_share = (0.6 if reused.dataset.test_count else 0.4) if study else 0.9
-        with job.part(scoring_share, "Scoring") as step:
-            scored = _with_scores(replace(reused, features=features), features, detectors, step, on_partial)
-        if on_partial:
-            on_partial(_without_unfinished_study(scored))
-        if scored.suspicion is not None and scored.twins is None:
-            with job.part(0.07, "Looking for copies") as step:
-                twins = step.call(lambda: find_twins(scored.dataset, features.points, step))
-            scored = replace(scored, twins=twins)
-        if not study:
-            return _without_unfinished_study(scored)
-        missing = [d for d in detectors if scored.study is None or d.key not in scored.study.curves]
-        if any(detector.combine for detector in missing):  # It needs its members' scores in each fold.
-            missing = list(detectors)
-        with job.part(0.9 - scoring_share, "Preparing the study") as step:
-            try:
-                studied = (
-                    step.call(lambda: _with_study(scored, features, missing, step)) if missing else scored
-                )
-            except StudyImpossible as reason:
-                return replace(_without_unfinished_study(scored), study_notices=(str(reason),))
-        return study_decisions(studied, job)
+    with threadpool_limits(1), connected(cluster, job) if cluster else nullcontext() as remote:
+        analysis = _completed(reused, detectors, study, job, on_partial)
+    return (
+        replace(analysis, scoring_notices=analysis.scoring_notices + remote.notices) if remote else analysis
+    )
+
+
+def _completed(
+    reused: Analysis, detectors: Sequence[Detector], study: bool, job: Job, on_partial: OnPartial | None
+) -> Analysis:
+    settings = reused.settings
+    features_share = 0.8 if not reused.features and uses_model(reused.dataset, settings) else 0.03
+    with job.part(features_share, "Computing features") as step:
+        features = reused.features or step.call(lambda: extract(reused.dataset, settings, step))
+    job = job.rest()
+    scoring_share = (0.6 if reused.dataset.test_count else 0.4) if study else 0.9
+    with job.part(scoring_share, "Scoring") as step:
+        scored = _with_scores(replace(reused, features=features), features, detectors, step, on_partial)
+    if on_partial:
+        on_partial(_without_unfinished_study(scored))
+    if scored.suspicion is not None and scored.twins is None:
+        with job.part(0.07, "Looking for copies") as step:
+            twins = step.call(lambda: find_twins(scored.dataset, features.points, step))
+        scored = replace(scored, twins=twins)
+    if not study:
+        return _without_unfinished_study(scored)
+    missing = [d for d in detectors if scored.study is None or d.key not in scored.study.curves]
+    if any(detector.combine for detector in missing):  # It needs its members' scores in each fold.
+        missing = list(detectors)
+    with job.part(0.9 - scoring_share, "Preparing the study") as step:
+        try:
+            studied = step.call(lambda: _with_study(scored, features, missing, step)) if missing else scored
+        except StudyImpossible as reason:
+            return replace(_without_unfinished_study(scored), study_notices=(str(reason),))
+    return study_decisions(studied, job)
 
 
 def study_decisions(analysis: Analysis, job: Job | None = None) -> Analysis:

@@ -163,7 +163,9 @@ def _analyse(request: Request, *, study: bool, **changes: Any) -> "Analysis":
     output.show_data(opened.dataset)
     parameters = {**opened.settings.parameters, **request.parsed_assignments()}
     with output.progress_bar("Analysing") as job:
-        analysis = analyse(opened, study=study, job=job, parameters=parameters, **changes)
+        analysis = analyse(
+            opened, study=study, job=job, cluster=request.cluster, parameters=parameters, **changes
+        )
     if analysis.study or not study:
         output.show_notices(analysis.notices)
     return analysis

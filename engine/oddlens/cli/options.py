@@ -94,6 +94,9 @@ class Request:
             "ON",
         ),
     ] = None
+    cluster: Annotated[
+        str | None, Option(help="Search for neighbours on a Dask cluster that you trust.", metavar="ADDRESS")
+    ] = None
     assignments: Annotated[
         list[str] | None, _scoring("--set", "A detector's parameter. Repeatable.", "KEY.NAME=N")
     ] = None

@@ -12,6 +12,9 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 import platformdirs
+from numba.core import event
+
+from oddlens.jobs import explain_wait
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,6 +26,18 @@ _CACHE = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("oddlens", a
 _CACHE /= f"kernels-{hashlib.sha256(_SOURCE).hexdigest()[:12]}"
 
 _HELPER = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+class _CompileListener(event.Listener):  # type: ignore[misc]
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].targetoptions.get("nogil"):
+            explain_wait("compiling for this computer, only this once")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileListener())
 
 
 def kernel(function: Function) -> Function:

@@ -24,7 +24,7 @@ class Shortlists(NamedTuple):
 def empty_shortlists(reach: Array, k: int, most: int, tolerance: float) -> Shortlists:
     queries = len(reach)
     shape = (queries, 2 * most + 41)  # Room between trims; odd, so that queries do not share cache sets.
-    best = np.repeat(reach[:, None], k, axis=1)
+    reach, best = reach.copy(), np.repeat(reach[:, None], k, axis=1)
     counts = np.zeros(queries, np.int64)
     return Shortlists(reach, best, np.empty(shape), np.empty(shape, np.int32), counts, most, float(tolerance))
 

@@ -26,13 +26,20 @@ class Distinct:
         weights = np.bincount(of_row)
         example = np.empty(len(weights), np.int64)
         example[of_row] = np.arange(len(rows))
-        return cls(rows[example], weights, of_row)
+        return cls(Points(rows.rows.take(example, axis=0), rows.columns), weights, of_row)
 
 
 def copy_numbers(points: Points) -> Array:
     """Number the distinct rows in lexicographic order, and return each row's number."""
     count = len(points)
     numbers = np.empty(count, np.int32)
+    if points.rows.dtype.kind == "f" and points.columns:
+        # Where the first column has no ties it decides alone, and NumPy sorts it several times faster.
+        first = points.rows[:, 0].copy()
+        ordered = np.sort(first)
+        if (ordered[:-1] < ordered[1:]).all():
+            numbers[np.argsort(first)] = np.arange(count)
+            return numbers
     _number_rows(points.rows, np.arange(count, dtype=np.int32), np.empty(count, np.int32), numbers)
     return numbers
 

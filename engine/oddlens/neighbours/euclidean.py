@@ -179,7 +179,7 @@ def _check_survivors(
     while lanes:
         row = blocks.members[strip * STRIP + lowest_bit(lanes)]
         lanes &= lanes - 1
-        if row != queries.own[query] and not excluded[row]:
+        if row != queries.own[query] and not (len(excluded) and excluded[row]):
             exact = distance(queries.rows, query, rows, row)
             if exact <= lists.reach[query]:
                 offer(lists, int64(query), row, exact)

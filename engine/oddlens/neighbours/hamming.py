@@ -299,7 +299,7 @@ def _scan(
                     while slots:
                         row = blocks.members[block, 64 * word + lowest_bit(slots)]
                         slots &= slots - 1
-                        if row >= 0 and row != queries.own[query] and not excluded[row]:
+                        if row >= 0 and row != queries.own[query] and not (len(excluded) and excluded[row]):
                             exact = distance(queries.rows, query, rows, row)
                             if exact <= reaches[query]:
                                 offer(lists, int64(query), row, exact)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 
 from oddlens.arrays import Array, spans
@@ -15,6 +18,19 @@ from oddlens.neighbours.points import Points
 CHUNK_WORK = 2e8
 """About 50 ms, in the scanners' `work_per_query`."""
 CHUNK_CANDIDATES = 500_000
+
+
+class _Chunk(NamedTuple):
+    rows: Array
+    forms: Array
+    homes: Array
+    own: Array
+    """Each query's own row among the points, or -1."""
+    reach: Array
+    k: int
+    most: int
+    tolerance: float
+    excluded: Array | None
 
 
 class Index:
@@ -49,26 +65,33 @@ class Index:
         if k == 0 or len(rows) == 0:
             return Neighbours(np.zeros(len(rows) + 1, np.int64), np.empty(0, np.int32), np.empty(0))
         most = min(most or k, len(self.points))
-        skipped = np.zeros(len(self.points), bool) if excluded is None else excluded
         reach = np.full(len(rows), float(self._within)) if within is None else within
         with job.part(0.05) as step:
             homes, forms = self._scanner.locate(queries, step)
         # Queries that lie close together need the same blocks.
         order = np.argsort(homes, kind="stable")
 
-        def scan(part: slice) -> tuple[Array, Array, Array]:
-            chunk = order[part]
-            lists = empty_shortlists(reach[chunk], k, most, tolerance)
-            own = chunk if queries is None else np.full(len(chunk), -1)
-            self._scanner.scan(rows[chunk], forms[chunk], homes[chunk], own, skipped, lists)
-            total = settle(lists)
-            return lists.counts, lists.rows.ravel()[:total].copy(), lists.distances.ravel()[:total].copy()
+        def chunk_of(part: slice) -> _Chunk:
+            chosen = order[part]
+            own = chosen if queries is None else np.full(len(chosen), -1)
+            return _Chunk(
+                rows[chosen], forms[chosen], homes[chosen], own, reach[chosen], k, most, tolerance, excluded
+            )
 
         size = min(int(np.clip(CHUNK_WORK / self._scanner.work_per_query, 64, 256)), CHUNK_CANDIDATES // most)
         parts = spans(len(rows), size)
         with job.part(0.95) as step:
-            found = step.map(scan, parts)
+            found = step.spread(_scan, self._scanner, [partial(chunk_of, part) for part in parts])
         return _in_query_order(found, order, parts)
+
+
+def _scan(scanner: HammingScanner | EuclideanScanner, chunk: _Chunk) -> tuple[Array, Array, Array]:
+    """The length of each query's list, and the lists' rows and distances."""
+    lists = empty_shortlists(chunk.reach, chunk.k, chunk.most, chunk.tolerance)
+    excluded = np.empty(0, bool) if chunk.excluded is None else chunk.excluded
+    scanner.scan(chunk.rows, chunk.forms, chunk.homes, chunk.own, excluded, lists)
+    total = settle(lists)
+    return lists.counts, lists.rows.ravel()[:total].copy(), lists.distances.ravel()[:total].copy()
 
 
 def _in_query_order(found: list[tuple[Array, Array, Array]], order: Array, parts: list[slice]) -> Neighbours:
