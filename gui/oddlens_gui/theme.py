@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
+from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPalette
@@ -46,9 +49,17 @@ def logo() -> QIcon:
 
 def icon(name: str) -> QIcon:
     """A Material Design icon, in a grey that suits both themes."""
+    return QIcon(_icon_font().icon(f"mdi6.{name}", color="#7b8798"))
+
+
+@cache
+def _icon_font() -> Any:
     import qtawesome
 
-    return QIcon(qtawesome.icon(f"mdi6.{name}", color="#7b8798"))
+    # Unless given a folder, QtAwesome installs all of its fonts into a Windows user's profile for good.
+    folder = Path(qtawesome.__file__).with_name("fonts")
+    font, names = (next(folder.glob(f"materialdesignicons6-*.{kind}")).name for kind in ("ttf", "json"))
+    return qtawesome.IconicFont(("mdi6", font, names, str(folder)))
 
 
 def follow_system(application: QApplication) -> None:
@@ -109,6 +120,9 @@ def _style_sheet(t: Theme, points: float) -> str:
     QToolButton {{ border: 1px solid transparent; border-radius: 6px; padding: 5px 8px; }}
     QToolButton::menu-indicator {{ image: none; }}
     QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
+    QRadioButton::indicator:unchecked, QTreeView::indicator:unchecked {{ width: 12px; height: 12px;
+        border: 1px solid {t.muted}; }}
+    QRadioButton::indicator:unchecked {{ border-radius: 7px; }}
     QComboBox {{ min-height: 26px; combobox-popup: 0; }}
     QMenuBar, #toolbar, QStatusBar {{ background: {t.surface}; }}
     QMenuBar::item:selected {{ background: {t.tint}; }}
