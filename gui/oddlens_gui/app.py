@@ -24,12 +24,18 @@ def main() -> int:
     application = QApplication(sys.argv)
     parser = argparse.ArgumentParser(prog="oddlens-gui", description="Open the Oddlens window.")
     parser.add_argument("path", nargs="?", type=Path, help="a data set or a session")
-    path = parser.parse_args(application.arguments()[1:]).path
+    parser.add_argument("--self-test", action="store_true", help="check this installation, and exit")
+    arguments = parser.parse_args(application.arguments()[1:])
+    path = arguments.path
 
     application.setApplicationName("Oddlens")
     application.setWindowIcon(theme.logo())
     theme.follow_system(application)
     _collect_garbage_on_this_thread(application)
+    if arguments.self_test:
+        from oddlens_gui.self_test import self_test
+
+        return self_test()
     window = Window(QSettings("Oddlens", "Oddlens"))
     sys.excepthook = lambda _kind, error, _trace: window.report("Something went wrong", error)
     window.show()
