@@ -168,7 +168,8 @@ class Commands(QObject):
         assert analysis is not None and analysis.dataset.origin is not None and origin is not None
         names = {array.role: array.name for array in reversed(analysis.dataset.origin.arrays)}
         question = "Which array holds 1 for each known outlier and 0 for every other sample?"
-        name = prompts.ask_text(self._window, question, names.get("truth", names.get("labels", "")))
+        likely = names.get("labels", "") if len(analysis.dataset.classes) == 2 else ""
+        name = prompts.ask_text(self._window, question, names.get("truth", likely))
         if name is not None:
             label = None if name == names.get("labels") else origin.options.get("label")
             self._read_again(truth=name or None, label=label)

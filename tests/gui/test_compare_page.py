@@ -7,6 +7,7 @@ from PySide6.QtGui import QImage
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from oddlens.compare import evaluation
+from oddlens.compare.agreement import agreement
 from oddlens.detectors import PRESETS, registry
 from oddlens.settings import Settings
 from oddlens_gui import comparing
@@ -65,10 +66,10 @@ def test_an_array_becomes_the_truth_and_the_table_matches_scikit_learn(marked, s
     assert (marked.dataset.truth.sum(), marked.dataset.classes) == (10, ())
     page = show()
     assert "on table features finds the 10 outliers" in page.sentence.text()
-    for header, oracle in (("ROC AUC", roc_auc_score), ("Avg. precision", average_precision_score)):
+    for header, oracle in (("ROC AUC", roc_auc_score), ("Avg. prec.", average_precision_score)):
         expected = [f"{oracle(marked.dataset.truth, marked.scores[key]):.3f}" for key in page.table.keys]
         assert column(page.table, f"{header}\ntable") == expected
-    assert max(map(float, column(page.table, "Avg. precision\nraw"))) < 0.5
+    assert max(map(float, column(page.table, "Avg. prec.\nraw"))) < 0.5
     for expected in (["knn", "lof"], ["lof", "knn"]):
         page.table.horizontalHeader().sectionClicked.emit(0)
         assert page.table.keys == page.bars.keys == expected
@@ -177,3 +178,9 @@ def test_a_new_batch_is_scored_against_the_training_set(window, load, images, se
         settle()
     analysis = window.document.analysis
     assert (analysis.settings.fit, len(analysis.scores["knn"])) == ("train", 20)
+
+
+def test_a_detector_that_scores_all_alike_finds_nothing(load, images):
+    analysis = load(images)
+    found = agreement(replace(analysis, scores={**analysis.scores, "hbos": np.ones(180)}))
+    assert (len(found.only["hbos"]), found.overlap[2].sum()) == (0, 0)

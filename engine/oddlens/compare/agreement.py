@@ -9,6 +9,7 @@ import numpy as np
 
 from oddlens.analysis import Analysis
 from oddlens.arrays import Array
+from oddlens.data.wording import counted
 from oddlens.detectors import ranking_name, registry
 from oddlens.errors import InputError
 from oddlens.jobs import Job
@@ -29,7 +30,7 @@ class Agreement:
     def sentence(self) -> str:
         others = (self.overlap.sum(axis=1) - self.overlap.diagonal()) / (len(self.keys) - 1)
         text = f"Two detectors share {others.mean():.0%} of their top {self.top:,} on average"
-        text += f", and most of them agree on {len(self.common):,} samples."
+        text += f", and most of them agree on {counted(len(self.common), 'sample')}."
         loner = ranking_name(self.keys[int(others.argmin())])
         return text + f" {loner} differs most from the rest." * (len(self.keys) > 2)
 
@@ -40,7 +41,7 @@ def agreement(analysis: Analysis, top: int | None = None, job: Job | None = None
     if len(keys) < 2:
         raise InputError("Comparing needs at least two detectors, or known outliers.")
     size = min(top or int(np.clip(count // 100, 10, 1000)), max(1, count // 2))
-    tops = (job or Job()).map(lambda key: analysis.ranking(key, size), keys)
+    tops = (job or Job()).map(lambda key: _top(analysis, key, size), keys)
     named = np.unique(np.concatenate(tops))
     holds = np.array([np.isin(named, samples) for samples in tops])
     is_own = np.array([key not in registry() or registry()[key].combine is None for key in keys])
@@ -51,3 +52,9 @@ def agreement(analysis: Analysis, top: int | None = None, job: Job | None = None
     }
     by_votes = np.argsort(-votes, kind="stable")[: np.sum(2 * votes > is_own.sum())]
     return Agreement(keys, size, holds.astype(float) @ holds.T / size, only, named[by_votes])
+
+
+def _top(analysis: Analysis, key: str, size: int) -> Array:
+    """Without samples of the lowest score, which only their place in the file would put there."""
+    samples, scores = analysis.ranking(key, size), analysis.scores[key]
+    return np.asarray(samples[scores[samples - analysis.scored.start] > np.fmin.reduce(scores)])

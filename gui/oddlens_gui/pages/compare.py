@@ -104,7 +104,8 @@ class ComparePage(Page):
         self.truth, self.split = QComboBox(), choice_box(SPLITS, "all")
         self.truth.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.flag = choice_box({**FLAGS, NUMBER: "This many of the top:"}, "known")
-        self.number = QSpinBox(minimum=1, maximum=100, value=100, keyboardTracking=False)
+        self.number = QSpinBox(minimum=1, maximum=100, value=100)
+        self.number.setKeyboardTracking(False)
         self.number.setAccessibleName("How many to flag")
         self.number.valueChanged.connect(self.refresh)
         choices = row()
@@ -212,8 +213,8 @@ class ComparePage(Page):
         self.proceed.setVisible(comparing.is_incomplete)
         for view in (self.bars, self.curves, self.table):
             view.setVisible(comparison is not None)
-        for other in (self.heat_map, self.finds):
-            other.setEnabled(agreement is not None)
+        self.heat_map.setVisible(agreement is not None)
+        self.finds.show_agreement(agreement)
         if comparison is not None:
             self._show_comparison(comparison, chosen)
         if agreement is not None:
@@ -223,7 +224,6 @@ class ComparePage(Page):
                 else "The share of their top that each pair has in common."
             )
             self.heat_map.show_agreement(agreement, chosen)
-            self.finds.show_agreement(agreement)
         for action, when in self._saves.items():
             action.setEnabled(when() and not self.document.work.busy)
 

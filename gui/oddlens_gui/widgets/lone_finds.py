@@ -38,8 +38,10 @@ class LoneFinds(QWidget):
         found = column(row(flexible(self._about), self.review), self._views)
         self.setLayout(row(self.finders, found, margin=10, spacing=16))
 
-    def show_agreement(self, agreement: Agreement) -> None:
-        if agreement is not self._agreement:
+    def show_agreement(self, agreement: Agreement | None) -> None:
+        for part in (self.finders, self._about, self.review, self._views):
+            part.setVisible(agreement is not None)
+        if agreement is not None and agreement is not self._agreement:
             self._agreement, only = agreement, agreement.only
             self._keys = [*sorted(only, key=lambda key: -len(only[key])), MOST]
             names = [f"Only {ranking_name(key)}" for key in self._keys[:-1]] + ["Most detectors"]
@@ -57,7 +59,7 @@ class LoneFinds(QWidget):
             return
         self._key = key = self._keys[rows[0].row()]
         self.samples = agreement.only.get(key, agreement.common)
-        self._finder = "most detectors" if key == MOST else f"only {ranking_name(key)}"
+        self._finder = "most detectors" if key == MOST else f"{ranking_name(key)} alone"
         found = counted(len(self.samples), "sample")
         self._about.setText(f"{found} in the top {agreement.top:,} of {self._finder}.")
         self.review.setEnabled(len(self.samples) > 0)
@@ -69,4 +71,4 @@ class LoneFinds(QWidget):
     def _review(self) -> None:
         if self._key != MOST:
             self._document.choose_ranking(self._key)
-        self._document.review_requested.emit(self.samples, f"Found by {self._finder}")
+        self._document.review_requested.emit(self.samples, f"found by {self._finder}")

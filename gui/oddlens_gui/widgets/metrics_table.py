@@ -37,7 +37,7 @@ class MetricsTable(Table):
         columns: dict[str, tuple[Array, str]] = {"Detector": (np.array([*map(ranking_name, keys)]), "")}
         for field, at in self._columns[1:]:
             values = np.array([getattr(results[at][key], field) for key in keys])
-            header = FIELDS[field].replace("Average", "Avg.") + f"\n{kinds[at]}"
+            header = FIELDS[field].replace("Average precision", "Avg. prec.") + f"\n{kinds[at]}"
             columns[header] = (values, "," if field == "flagged" else ".3f")
         field, at, direction = self._sorting
         by = self._columns.index((field, min(at, len(kinds) - 1)))

@@ -203,7 +203,7 @@ class AgreementMap(RankingChart):
     def paint_row(self, painter: QPainter, row: int, top: int) -> None:
         colours, width = theme.current(), self._width()
         unit = "%" * (width > self.fontMetrics().horizontalAdvance("100%") + GAP)
-        has_figures = width > self.fontMetrics().horizontalAdvance("00") + 2
+        has_figures = width > self.fontMetrics().horizontalAdvance("100") + 2
         for at, share in enumerate(self._agreement.overlap[row]):
             box = QRect(self.left + at * width, top, width - 1, self.row_height() - 1)
             colour = QColor(colours.border if at == row else colours.accent)
