@@ -16,7 +16,13 @@ from PySide6.QtWidgets import QApplication
 from oddlens_gui import theme
 from oddlens_gui.window import Window
 
-SLOW_IMPORTS = ("oddlens.pipeline", "oddlens.session", "qtawesome", "pyqtgraph", "scipy.special")
+SLOW_IMPORTS = (
+    "oddlens.pipeline",
+    "oddlens.session",
+    "qtawesome",
+    "oddlens_gui.explore.tabs",
+    "scipy.special",
+)
 COLLECT_MILLISECONDS = 2000
 
 

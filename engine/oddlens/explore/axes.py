@@ -15,6 +15,8 @@ MOST_LEVELS = 15
 LOWER, HIGHER, BLANK = -0.07, 1.07, 1.17
 """The lanes beside the usual values, which lie from 0 to 1."""
 LANE_WIDTH = 0.03
+LARGEST = 1e300
+"""Larger values count as infinite, since their differences could overflow."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,7 @@ class Axis:
     @classmethod
     def of_numbers(cls, name: str, values: Array, is_date: bool = False) -> Axis:
         values = values.astype(float)
+        values[np.abs(values) > LARGEST] *= np.inf
         finite = values[np.isfinite(values)]
         low, high = usual_range(finite) if len(finite) else (0.0, 0.0)
         bins = int(np.clip(2 * np.sqrt(len(finite)), 10, MOST_BINS))

@@ -16,7 +16,7 @@ from oddlens.explore.maps import scored_points
 from oddlens.features.survey import drawn
 from oddlens.jobs import Job
 
-MOST_SAMPLES = 100_000
+MOST_SAMPLES = 30_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from html import escape
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtWidgets import QWidget
 
 from oddlens.arrays import Array
@@ -74,6 +74,10 @@ class Canvas(QWidget):
                 32 + max((self.fontMetrics().horizontalAdvance(text) for _, text in ticks), default=0)
             )
         (self.view.setYRange if side == "left" else self.view.setXRange)(ruler.start, ruler.stop, padding=0)
+
+    def place_at(self, pixel: QPointF) -> tuple[float, float]:
+        place = self.view.mapSceneToView(self.plot.mapToScene(pixel.toPoint()))
+        return place.x(), place.y()
 
     def elided(self, text: str, width: int) -> str:
         return self.fontMetrics().elidedText(" ".join(text.split()), Qt.TextElideMode.ElideMiddle, width)

@@ -97,12 +97,11 @@ class CloudPlot(Canvas):
             event.ignore()
 
     def _corners(self, pixels: list[QPointF]) -> Array:
-        places = (self.view.mapSceneToView(self.plot.mapToScene(each.toPoint())) for each in pixels)
-        return np.array([(place.x(), place.y()) for place in places])
+        return np.array([self.place_at(each) for each in pixels])
 
     def _point_at(self, pixel: QPointF) -> int | None:
         assert self._shown is not None
-        (cloud, suspects), (x, y) = self._shown, self._corners([pixel])[0]
+        (cloud, suspects), (x, y) = self._shown, self.place_at(pixel)
         across, up = self.view.viewPixelSize()
         return cloud.nearest(x, y, (REACH * across, REACH * up), suspects.marked)
 
@@ -127,7 +126,7 @@ class CloudPlot(Canvas):
         self.ring(cloud.x[suspects.marked], cloud.y[suspects.marked])
         if not groups.are_bands and len(groups.names) > 3:
             self._name_groups(cloud)
-        self._lasso.setPen(pg.mkPen(theme.current().accent, width=2))
+        self._lasso.setPen(pg.mkPen(theme.current().text, width=2))
         self.plot.addItem(self._lasso)
         self.plot.addItem(self._spot)
         self.explain(groups, cloud.sizes, suspects.caption, symbols=True)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import partial
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QImage
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QColor, QImage, QMouseEvent
 from PySide6.QtWidgets import QPushButton, QSpinBox
 
 from oddlens.detectors import ranking_name
@@ -27,9 +27,9 @@ class ScoresTab(Tab[tuple[Ranked, Scores]]):
     def build(self) -> None:
         self._shown: tuple[Ranked, Scores] | None = None
         self.canvas = Canvas("Histogram of the scores")
-        self.line = pg.InfiniteLine(movable=True)
-        self.line.setCursor(Qt.CursorShape.SizeHorCursor)
-        self.line.sigDragged.connect(self._drag)
+        self.line = pg.InfiniteLine()
+        self.canvas.plot.viewport().setCursor(Qt.CursorShape.SizeHorCursor)
+        self.canvas.plot.viewport().installEventFilter(self)
         self._above = pg.LinearRegionItem(movable=False, pen=pg.mkPen(None))
         self.count = QSpinBox()
         self.count.setAccessibleName("Samples above the cut-off")
@@ -54,6 +54,12 @@ class ScoresTab(Tab[tuple[Ranked, Scores]]):
     def image(self) -> QImage:
         return snapshot(self.canvas)
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The whole plot drags the line, which is too thin a target itself."""
+        if isinstance(event, QMouseEvent) and event.buttons() & Qt.MouseButton.LeftButton:
+            self._drag(self.canvas.place_at(event.position())[0])
+        return isinstance(event, QMouseEvent)
+
     def _paint(self, scores: Scores) -> None:
         ink, ruler = theme.current().warning, scores.histogram.ruler
         shade = QColor(ink)
@@ -61,7 +67,6 @@ class ScoresTab(Tab[tuple[Ranked, Scores]]):
         paint_tail(self.canvas, scores.histogram)
         self._above.setBrush(shade)
         self.line.setPen(pg.mkPen(ink, width=3))
-        self.line.setHoverPen(pg.mkPen(ink, width=7))
         self.line.setBounds((ruler.start, ruler.stop))
         self.canvas.plot.addItem(self._above)
         self.canvas.plot.addItem(self.line)
@@ -76,8 +81,9 @@ class ScoresTab(Tab[tuple[Ranked, Scores]]):
             self.line.setValue(self._shown[1].place_of(self.count.value()))
             self._say(*self._shown)
 
-    def _drag(self) -> None:
+    def _drag(self, place: float) -> None:
         if self._shown is not None:
+            self.line.setValue(place)
             self.count.blockSignals(True)
             self.count.setValue(self._shown[1].count_above(self.line.value()))
             self.count.blockSignals(False)

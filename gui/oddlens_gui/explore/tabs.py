@@ -68,6 +68,7 @@ class Tabs(QTabWidget):
                 tab.pair_opened.connect(self._open_pair)
             if holder := self.widget(self._titles.index(title)):
                 holder.setLayout(column(tab))
+                tab.show()
         return self._built[title]
 
     def _new_lane(self) -> Lane:

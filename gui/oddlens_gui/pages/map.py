@@ -41,5 +41,6 @@ class MapPage(Page):
         if self.tabs is None:
             self.tabs = Tabs(self.document, self.commands, analysis, self)
             self._holder.addWidget(self.tabs)
+            self.tabs.show()
         self.tabs.refresh()
         return None
