@@ -152,11 +152,11 @@ def test_rank_correlations_match_scipy(rng):
 
 def test_many_columns_are_ordered_so_that_alike_ones_are_adjacent(rng):
     values = rng.normal(size=(200, 300))
-    values[:, 250] = -values[:, 3]
+    values[:, 250] = values[:, 3] ** 3
     found = correlations(dataset(values, np.zeros(200)), slice(0, 200), Job())
     assert set(found.columns[found.pairs[0]]) == {3, 250}
     assert np.ptp(found.pairs[0]) == 1
-    assert "-1.00" in found.sentence
+    assert "+1.00" in found.sentence
 
 
 def test_class_agreement_matches_a_naive_count():

@@ -23,10 +23,14 @@ def table(tmp_path):
 
 
 @pytest.fixture
-def show(window, settle):
+def show(qtbot, window, settle):
     def show(title):
         tab = window.workspace.show_page("Map").tabs.show_tab(title)
         settle()
+        # A plot takes its final size only once it has been painted.
+        for _ in range(3):
+            tab.grab()
+            qtbot.wait(1)
         return tab
 
     return show

@@ -87,5 +87,5 @@ def rank_correlations(values: Array, job: Job) -> Array:
 def _alike_together(matrix: Array) -> Array:
     from scipy.cluster.hierarchy import leaves_list, linkage
 
-    unlike = 1 - np.abs(np.nan_to_num(matrix[np.triu_indices(len(matrix), 1)]))
+    unlike = 1 - np.nan_to_num(matrix[np.triu_indices(len(matrix), 1)])
     return np.asarray(leaves_list(linkage(unlike, "average")))

@@ -36,7 +36,7 @@ def find_hubs(analysis: Analysis, job: Job) -> Hubs:
     with job.part(1, "Finding neighbours") as step:
         found = hubness(points if len(rows) == len(points) else points[rows], analysis.settings.k, step)
     samples, skewness = rows + analysis.scored.start, found.skewness
-    # Rounded up, so that the first bar holds just the antihubs.
+    # Rounded up, so that only antihubs count as zero.
     axis = Axis.of_numbers(
         f"Times among another sample’s {found.k} nearest", np.ceil(found.counts.round(DECIMALS))
     )

@@ -21,7 +21,7 @@ from oddlens_gui.widgets.legend import Line
 from oddlens_gui.widgets.pictures import snapshot
 from oddlens_gui.widgets.table import Table
 
-MOST_TICKS = 24
+MOST_TICKS = {"left": 20, "bottom": 10}
 HINT = "Point at a cell to read it, and scroll to zoom. Click a cell, or open a pair, for its scatter plot."
 
 
@@ -80,7 +80,7 @@ class CorrelationsTab(Tab[Correlations]):
             xMin=-0.5, yMin=-0.5, xMax=count - 0.5, yMax=count - 0.5, minXRange=1, minYRange=1
         )
         widest = max(self._names, key=len)
-        self.canvas.rule("left", Ruler("", [(0, f"{widest} {count}0")], -0.5, count - 0.5))
+        self.canvas.rule("left", Ruler("", [(0, f"{widest} · {count}0")], -0.5, count - 0.5))
         self.canvas.rule("bottom", Ruler("Columns, numbered as at the left", [], -0.5, count - 0.5))
         self._name_columns()
         words = (("Opposed", "−1"), ("Unrelated", "0"), ("Together", "+1"), ("Unknown", ""))
@@ -94,14 +94,14 @@ class CorrelationsTab(Tab[Correlations]):
     def _name_columns(self) -> None:
         for side, (start, stop) in zip(("bottom", "left"), self.canvas.view.viewRange(), strict=True):
             seen = range(len(self._names))[max(0, round(start)) : round(stop) + 1]
-            most = MOST_TICKS if side == "left" else MOST_TICKS // 2
+            step = -(-len(seen) // MOST_TICKS[side]) or 1
             ticks = [
                 (
                     at,
-                    f"{self.canvas.elided(self._names[at], TICK_WIDTH - 20)} " * (side == "left")
+                    f"{self.canvas.elided(self._names[at], TICK_WIDTH - 20)} ·" * (side == "left")
                     + f" {at + 1}",
                 )
-                for at in seen[:: -(-len(seen) // most) or 1]
+                for at in seen[step // 2 :: step]
             ]
             self.canvas.plot.getAxis(side).setTicks([ticks])
 
