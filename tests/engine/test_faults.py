@@ -7,9 +7,10 @@ from made_data import blobs, dataset
 from naive_detectors import samples_of
 from oddlens import Job
 from oddlens.explain.reasons import Reason, Reasons, suggested_cut
-from oddlens.faults import classifier
+from oddlens.faults import classifier, near_copies
 from oddlens.faults import model as fault_model
 from oddlens.features.gradients import describe
+from oddlens.neighbours.points import Points
 
 
 @pytest.fixture(scope="module")
@@ -186,3 +187,13 @@ def test_a_blatant_wrong_label_is_called_that_and_a_filled_blank_makes_no_copy()
     reasons = Reasons(analysed(values, labels))
     assert reasons.sentence(0).startswith(f"Labelled {labels[0]}, looks like")
     assert reasons.twin(1) is reasons.twin(2) is None
+
+
+def test_the_approximate_search_finds_the_near_copies_of_the_exact_one(monkeypatch):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(6000, 40))
+    values[:100] = values[100:200] + 0.05 * rng.normal(size=(100, 40))
+    exact = near_copies.near_pairs(Points.of_numbers(values), False, Job())
+    monkeypatch.setattr(near_copies, "MOST_SEARCHED_EXACTLY", 1000)
+    np.testing.assert_array_equal(near_copies.near_pairs(Points.of_numbers(values), False, Job()), exact)
+    np.testing.assert_array_equal(exact, [np.arange(200), np.roll(np.arange(200), 100)])

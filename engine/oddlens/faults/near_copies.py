@@ -7,7 +7,7 @@ import numpy as np
 from oddlens.arrays import Array, spans
 from oddlens.data.dataset import Dataset
 from oddlens.data.pixels import grey, resample
-from oddlens.faults.algebra import squared_distances
+from oddlens.faults.algebra import Components, squared_distances
 from oddlens.jobs import Job
 from oddlens.neighbours.points import Points
 from oddlens.neighbours.search import Index
@@ -18,6 +18,8 @@ PROBES, PROBED_AMONG = 100, 10_000
 CHANCE_PAIRS = 0.1
 """How many pairs of unrelated samples would pass, if the data were locally uniform."""
 LARGEST_RATIO = 0.3
+MOST_SEARCHED_EXACTLY = 20_000
+ROUNDS, CELL, CUT_COMPONENTS = 4, 1400, 32
 
 
 def fingerprints(dataset: Dataset, samples: Array, job: Job) -> Points:
@@ -44,15 +46,58 @@ def near_pairs(points: Points, is_images: bool, job: Job) -> tuple[Array, Array]
     usual, dimension = _usual_distance_and_dimension(points)
     # In d dimensions, a ball of r times the radius holds r to the power d times as many samples.
     ratio = min(LARGEST_RATIO, (CHANCE_PAIRS / (NEIGHBOURS * len(points))) ** (1 / dimension))
+    with job.part(0.8) as step:
+        owners, nearest, distances = _nearest_within(points, ratio * usual, step)
+    if not len(owners):
+        return owners, nearest
     with job.part(0.2) as step:
-        index = Index(points, step, within=ratio * usual)
-    with job.part(0.7) as step:
-        close = index.search(None, 1, step)
-    with job.part(0.1) as step:
-        around = index.search(points[close.owners], NEIGHBOURS + 1, step, within=close.distances / ratio)
+        around = Index(points, step).search(points[owners], NEIGHBOURS + 1, step, within=distances / ratio)
     # Where all samples lie close together, being close means nothing; but a burst of photos is such a place.
-    stands_out = (around.sizes <= NEIGHBOURS) | (is_images & (close.distances < ratio * usual / 4))
-    return close.owners[stands_out], close.indices[stands_out]
+    stands_out = (around.sizes <= NEIGHBOURS) | (is_images & (distances < ratio * usual / 4))
+    return owners[stands_out], nearest[stands_out]
+
+
+def _nearest_within(points: Points, reach: float, job: Job) -> tuple[Array, Array, Array]:
+    """The points that have another within `reach`, those others, and the distances."""
+    if len(points) <= MOST_SEARCHED_EXACTLY:
+        found = Index(points, job, within=reach).search(None, 1, job)
+        return found.owners, found.indices, found.distances
+    # A random cut rarely parts a close pair, and several rounds of cuts hardly ever part it each time.
+    rng = np.random.default_rng(0)
+    components = Components.fit(points[rng.permutation(len(points))[:2000]].numbers(), CUT_COMPONENTS)
+    parts = spans(len(points), 200_000 // points.columns)
+    reduced = np.concatenate(
+        job.map(lambda part: components.split(points[part].numbers())[0], parts, counted=False)
+    )
+
+    def search_cell(cell: Array) -> Array:
+        with job.part(0) as step:
+            found = Index(Points.of_numbers(reduced[cell]), step, within=reach).search(None, 1, step)
+        left, right = cell[found.owners], cell[found.indices]
+        return np.array(
+            [
+                left,
+                right,
+                np.linalg.norm(points[left].numbers().astype(float) - points[right].numbers(), axis=1),
+            ]
+        )
+
+    cells = [cell for _ in range(ROUNDS) for cell in _random_cells(reduced, rng, job)]
+    left, right, distances = np.concatenate(job.map(search_cell, cells), axis=1)
+    close = np.flatnonzero(distances <= reach)
+    close = close[np.argsort(distances[close], kind="stable")]
+    best = close[np.unique(left[close], return_index=True)[1]]
+    return left[best].astype(int), right[best].astype(int), distances[best]
+
+
+def _random_cells(rows: Array, rng: np.random.Generator, job: Job) -> list[Array]:
+    cells = [np.arange(len(rows))]
+    while len(cells[0]) > CELL:
+        job.check()
+        heights = rows @ rng.standard_normal(rows.shape[1], np.float32)
+        halved = (cell[np.argpartition(heights[cell], len(cell) // 2)] for cell in cells)
+        cells = [half for cell in halved for half in np.array_split(cell, 2)]
+    return cells
 
 
 def _usual_distance_and_dimension(points: Points) -> tuple[float, float]:
