@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from naive_detectors import fit, group_of, score_new
 from oddlens.detectors.families import classifiers
-from oddlens.detectors.labelled import Labelled
+from oddlens.detectors.learning.labelled import Labelled
 
 random = np.random.default_rng(0)
 LABELS = random.choice(3, 300, p=[0.5, 0.3, 0.2])

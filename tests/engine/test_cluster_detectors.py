@@ -6,9 +6,9 @@ from sklearn.covariance import MinCovDet
 from sklearn.metrics import adjusted_rand_score
 
 from naive_detectors import cluster_scores, fit, group_of, score_new
-from oddlens.detectors.kmeans import adjusted_rand_indices, most_stable
-from oddlens.detectors.lloyd import run_kmeans
-from oddlens.detectors.mcd import minimum_covariance
+from oddlens.detectors.clustering.kmeans import adjusted_rand_indices, most_stable
+from oddlens.detectors.clustering.lloyd import run_kmeans
+from oddlens.detectors.clustering.mcd import minimum_covariance
 from oddlens.jobs import Job
 
 random = np.random.default_rng(0)

@@ -11,7 +11,7 @@ from sklearn.cluster import DBSCAN
 
 from naive_detectors import distances, fit, group_of, points_of, score_new
 from oddlens.detectors.counting.grids import Grids
-from oddlens.detectors.hubness import hubness
+from oddlens.detectors.nearby.hubness import hubness
 from oddlens.jobs import Job
 
 K = 5

@@ -15,7 +15,7 @@ from sklearn.svm import OneClassSVM
 
 from naive_detectors import fit, group_of, score_new
 from oddlens.detectors import registry
-from oddlens.detectors.network import Network
+from oddlens.detectors.learning.network import Network
 from oddlens.jobs import Job
 
 random = np.random.default_rng(0)

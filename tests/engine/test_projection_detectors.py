@@ -8,7 +8,7 @@ from scipy.stats import spearmanr
 from sklearn.decomposition import PCA
 
 from naive_detectors import fit, group_of, points_of, score_new
-from oddlens.detectors.layouts import pca_layout, sammon_layout, som_layout
+from oddlens.detectors.projections.layouts import pca_layout, sammon_layout, som_layout
 from oddlens.jobs import Job
 
 random = np.random.default_rng(2)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from oddlens.arrays import Array
-from oddlens.detectors.kmeans import Clusters, most_stable_clusters
+from oddlens.detectors.clustering.kmeans import Clusters, most_stable_clusters
 from oddlens.detectors.records import Need
 from oddlens.faults.model import FaultModel
 from oddlens.faults.odds import Suspicion

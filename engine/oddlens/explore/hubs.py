@@ -9,7 +9,7 @@ import numpy as np
 from oddlens.analysis import Analysis
 from oddlens.arrays import Array
 from oddlens.data.wording import counted
-from oddlens.detectors.hubness import DECIMALS, hubness
+from oddlens.detectors.nearby.hubness import DECIMALS, hubness
 from oddlens.explore.axes import Axis
 from oddlens.explore.distributions import Histogram
 from oddlens.explore.maps import scored_points

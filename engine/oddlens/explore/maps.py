@@ -9,7 +9,7 @@ import numpy as np
 from oddlens.analysis import Analysis
 from oddlens.arrays import Array
 from oddlens.data.dataset import UNLABELLED
-from oddlens.detectors.layouts import pca_layout, sammon_layout, som_layout
+from oddlens.detectors.projections.layouts import pca_layout, sammon_layout, som_layout
 from oddlens.errors import InputError
 from oddlens.explore.axes import Axis
 from oddlens.explore.correlation import rank_correlations

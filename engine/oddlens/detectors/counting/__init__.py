@@ -1,1 +1,1 @@
-"""Counting the rows around a row: within radii, in grid cells, and by votes."""
+"""Counting samples: in a column's bins, within radii, and in the cells of grids."""

@@ -5,13 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from oddlens.arrays import Array, positions_by_value, spans
-from oddlens.detectors.columns import SMALLEST_SPREAD, each_column, fitted_by, reciprocal, rescaled
-from oddlens.detectors.gaussians import ROWS_PER_PRODUCT, Projection
+from oddlens.detectors.clustering.gaussians import ROWS_PER_PRODUCT, Projection
+from oddlens.detectors.clustering.kmeans import ROUNDING
+from oddlens.detectors.counting.columns import SMALLEST_SPREAD, each_column, fitted_by, reciprocal, rescaled
+from oddlens.detectors.counting.levels import BINS, Levels
 from oddlens.detectors.group import Group
-from oddlens.detectors.kmeans import ROUNDING
-from oddlens.detectors.labelled import Labelled
-from oddlens.detectors.levels import BINS, Levels
-from oddlens.detectors.logistic import fit_logistic
+from oddlens.detectors.learning.labelled import Labelled
+from oddlens.detectors.learning.logistic import fit_logistic
 from oddlens.detectors.records import Family, Fitted, Parameter
 from oddlens.jobs import Job
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from oddlens.arrays import Array
+from oddlens.detectors.clustering.kmeans import ROUNDING
 from oddlens.detectors.group import Batch, Group
-from oddlens.detectors.kmeans import ROUNDING
 from oddlens.detectors.records import Family, Fitted, Parameter
 from oddlens.jobs import Job
 

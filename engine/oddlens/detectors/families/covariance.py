@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddlens.arrays import Array
+from oddlens.detectors.clustering.gaussians import MOST_COLUMNS, Gaussian, Moments, Projection, are_whole
+from oddlens.detectors.clustering.mcd import minimum_covariance
 from oddlens.detectors.families.cluster import GAMMA
-from oddlens.detectors.gaussians import MOST_COLUMNS, Gaussian, Moments, Projection, are_whole
 from oddlens.detectors.group import Batch, Group
-from oddlens.detectors.mcd import minimum_covariance
 from oddlens.detectors.records import Family, Fitted, Parameter
 from oddlens.jobs import Job
 from oddlens.neighbours.points import Points

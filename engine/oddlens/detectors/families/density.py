@@ -14,9 +14,9 @@ from oddlens.arrays import Array
 from oddlens.compiled import kernel
 from oddlens.compiled.distances import distance
 from oddlens.detectors.group import Batch, Group, search
-from oddlens.detectors.influence import reverse_sums, reverse_sums_of_new
-from oddlens.detectors.local import fitted_alike, fitted_locally
-from oddlens.detectors.neighbourhoods import Neighbourhoods, ratio
+from oddlens.detectors.nearby.influence import reverse_sums, reverse_sums_of_new
+from oddlens.detectors.nearby.local import fitted_alike, fitted_locally
+from oddlens.detectors.nearby.neighbourhoods import Neighbourhoods, ratio
 from oddlens.detectors.records import Family, Fitted, Parameter
 from oddlens.jobs import Job
 from oddlens.neighbours.graph import MOST_TIES_PER_K

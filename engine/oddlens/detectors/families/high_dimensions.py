@@ -9,12 +9,12 @@ import numpy as np
 
 from oddlens.arrays import Array
 from oddlens.detectors.group import Batch, Group
-from oddlens.detectors.hubness import DECIMALS, Votes
-from oddlens.detectors.local import fitted_alike, fitted_locally, neighbourhoods_of
-from oddlens.detectors.neighbour_pairs import fit_on_pairs
-from oddlens.detectors.neighbourhoods import Neighbourhoods
+from oddlens.detectors.nearby.hubness import DECIMALS, Votes
+from oddlens.detectors.nearby.local import fitted_alike, fitted_locally, neighbourhoods_of
+from oddlens.detectors.nearby.neighbour_pairs import fit_on_pairs
+from oddlens.detectors.nearby.neighbourhoods import Neighbourhoods
+from oddlens.detectors.nearby.subspaces import Subspaces
 from oddlens.detectors.records import Family, Fitted, Parameter
-from oddlens.detectors.subspaces import Subspaces
 from oddlens.jobs import Job
 
 FAMILY = Family("High dimensions", position=25, needs=("graph",))

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from oddlens.arrays import Array, spans
-from oddlens.detectors.columns import SMALLEST_SPREAD, Columns, fitted_by, rescaled
+from oddlens.detectors.counting.columns import SMALLEST_SPREAD, Columns, fitted_by, rescaled
 from oddlens.detectors.group import Group
-from oddlens.detectors.isolation import Forest
-from oddlens.detectors.network import Network
+from oddlens.detectors.learning.isolation import Forest
+from oddlens.detectors.learning.network import Network
 from oddlens.detectors.records import Family, Fitted, Parameter
 from oddlens.faults.algebra import squared_norms
 from oddlens.jobs import Job

@@ -9,9 +9,9 @@ from oddlens.detectors.counting.grids import MOST_COLUMNS, Grids
 from oddlens.detectors.counting.loci import Loci
 from oddlens.detectors.families import density
 from oddlens.detectors.group import Group
-from oddlens.detectors.local import fitted_alike
-from oddlens.detectors.neighbour_pairs import fit_on_pairs
-from oddlens.detectors.neighbourhoods import ratio
+from oddlens.detectors.nearby.local import fitted_alike
+from oddlens.detectors.nearby.neighbour_pairs import fit_on_pairs
+from oddlens.detectors.nearby.neighbourhoods import ratio
 from oddlens.detectors.projections.principal import principal_components
 from oddlens.detectors.records import Family, Fitted, Parameter
 from oddlens.jobs import Job

@@ -8,12 +8,12 @@ import numpy as np
 
 from oddlens.arrays import Array
 from oddlens.detectors.chunks import each_chunk
-from oddlens.detectors.columns import fitted_by
+from oddlens.detectors.clustering.fuzzy import fuzzy_centres, memberships
+from oddlens.detectors.clustering.gaussians import ROWS_PER_PRODUCT
+from oddlens.detectors.clustering.kmeans import ROUNDING
+from oddlens.detectors.counting.columns import fitted_by
 from oddlens.detectors.families.cluster import GAMMA
-from oddlens.detectors.fuzzy import fuzzy_centres, memberships
-from oddlens.detectors.gaussians import ROWS_PER_PRODUCT
 from oddlens.detectors.group import Batch, Group
-from oddlens.detectors.kmeans import ROUNDING
 from oddlens.detectors.pairs import each_run
 from oddlens.detectors.projections import sammon, som
 from oddlens.detectors.projections.depth import depths

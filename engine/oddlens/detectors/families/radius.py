@@ -7,7 +7,7 @@ import numpy as np
 from oddlens.arrays import Array
 from oddlens.detectors.families import distance
 from oddlens.detectors.group import Batch, Group
-from oddlens.detectors.neighbourhoods import Neighbourhoods
+from oddlens.detectors.nearby.neighbourhoods import Neighbourhoods
 from oddlens.detectors.pairs import each_table
 from oddlens.detectors.records import Family, Fitted, Parameter
 from oddlens.jobs import Job

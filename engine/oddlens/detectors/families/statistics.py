@@ -5,15 +5,22 @@ from __future__ import annotations
 import numpy as np
 
 from oddlens.arrays import Array, spans
-from oddlens.detectors.boundary import ROWS_PER_BLOCK
 from oddlens.detectors.chunks import each_chunk
-from oddlens.detectors.columns import SMALLEST_SPREAD, Columns, each_column, fitted_by, reciprocal, rescaled
+from oddlens.detectors.clustering.gaussians import Projection
+from oddlens.detectors.clustering.lloyd import run_kmeans
+from oddlens.detectors.clustering.mixture import fit_mixture, surprise
+from oddlens.detectors.counting.columns import (
+    SMALLEST_SPREAD,
+    Columns,
+    each_column,
+    fitted_by,
+    reciprocal,
+    rescaled,
+)
+from oddlens.detectors.counting.levels import BINS, Levels
 from oddlens.detectors.families.distance import kth_distance
-from oddlens.detectors.gaussians import Projection
 from oddlens.detectors.group import Group
-from oddlens.detectors.levels import BINS, Levels
-from oddlens.detectors.lloyd import run_kmeans
-from oddlens.detectors.mixture import fit_mixture, surprise
+from oddlens.detectors.learning.boundary import ROWS_PER_BLOCK
 from oddlens.detectors.records import Family, Fitted, Parameter
 from oddlens.faults.algebra import squared_norms
 from oddlens.jobs import Job

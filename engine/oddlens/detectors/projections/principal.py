@@ -9,7 +9,7 @@ import numpy as np
 
 from oddlens.arrays import Array, spans
 from oddlens.detectors.chunks import VALUES_PER_CHUNK
-from oddlens.detectors.gaussians import MOST_SAMPLED_VALUES, Projection
+from oddlens.detectors.clustering.gaussians import MOST_SAMPLED_VALUES, Projection
 from oddlens.jobs import Job
 from oddlens.neighbours.copies import Distinct
 from oddlens.neighbours.points import Points

@@ -11,7 +11,7 @@ import numpy as np
 
 from oddlens.arrays import Array, spans
 from oddlens.compiled import kernel
-from oddlens.detectors.columns import SMALLEST_SPREAD, Columns, rescaled
+from oddlens.detectors.counting.columns import SMALLEST_SPREAD, Columns, rescaled
 from oddlens.faults.algebra import squared_norms
 from oddlens.jobs import Job
 from oddlens.neighbours.copies import Distinct

@@ -10,7 +10,7 @@ from oddlens.arrays import Array
 from oddlens.compiled import kernel
 from oddlens.compiled.distances import distance
 from oddlens.detectors.group import Group
-from oddlens.detectors.local import fitted_alike, fitted_locally, neighbourhoods_of
+from oddlens.detectors.nearby.local import fitted_alike, fitted_locally, neighbourhoods_of
 from oddlens.detectors.records import Fitted
 from oddlens.jobs import Job
 from oddlens.neighbours.lists import Neighbours

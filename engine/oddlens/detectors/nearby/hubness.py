@@ -12,8 +12,8 @@ from functools import cached_property
 import numpy as np
 
 from oddlens.arrays import Array
-from oddlens.detectors.influence import reverse_sums_of_new
-from oddlens.detectors.neighbourhoods import Neighbourhoods
+from oddlens.detectors.nearby.influence import reverse_sums_of_new
+from oddlens.detectors.nearby.neighbourhoods import Neighbourhoods
 from oddlens.jobs import Job
 from oddlens.neighbours.copies import Distinct
 from oddlens.neighbours.graph import Graph

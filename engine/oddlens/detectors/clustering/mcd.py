@@ -11,7 +11,7 @@ import numpy as np
 
 from oddlens.arrays import Array, spans
 from oddlens.detectors.chunks import VALUES_PER_CHUNK
-from oddlens.detectors.gaussians import NEGLIGIBLE_VARIANCE, NORMAL_SHARE
+from oddlens.detectors.clustering.gaussians import NEGLIGIBLE_VARIANCE, NORMAL_SHARE
 from oddlens.jobs import Job
 
 STARTS = 500

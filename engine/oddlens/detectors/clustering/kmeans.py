@@ -9,7 +9,7 @@ import numpy as np
 
 from oddlens.arrays import Array, spans
 from oddlens.detectors.chunks import each_chunk
-from oddlens.detectors.lloyd import Run, run_kmeans
+from oddlens.detectors.clustering.lloyd import Run, run_kmeans
 from oddlens.jobs import Job
 from oddlens.neighbours.copies import Distinct
 from oddlens.neighbours.points import Points

@@ -8,7 +8,7 @@ import numpy as np
 
 from oddlens.arrays import Array
 from oddlens.detectors.group import Batch, Group, search
-from oddlens.detectors.neighbourhoods import Neighbourhoods
+from oddlens.detectors.nearby.neighbourhoods import Neighbourhoods
 from oddlens.detectors.records import Fitted
 from oddlens.jobs import Job
 from oddlens.neighbours.graph import Graph

@@ -8,7 +8,7 @@ import numpy as np
 
 from oddlens.arrays import Array, spans
 from oddlens.detectors.chunks import VALUES_PER_CHUNK
-from oddlens.detectors.columns import each_column
+from oddlens.detectors.counting.columns import each_column
 from oddlens.detectors.records import Parameter
 from oddlens.jobs import Job
 from oddlens.neighbours.points import Points

@@ -6,7 +6,7 @@ import numpy as np
 
 from oddlens.arrays import Array
 from oddlens.compiled import kernel
-from oddlens.detectors.neighbourhoods import Neighbourhoods
+from oddlens.detectors.nearby.neighbourhoods import Neighbourhoods
 from oddlens.detectors.pairs import each_run
 from oddlens.jobs import Job
 from oddlens.neighbours.copies import Distinct

@@ -1,0 +1,1 @@
+"""k-means, and the models of a cluster's shape."""

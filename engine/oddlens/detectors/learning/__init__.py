@@ -1,0 +1,1 @@
+"""Forests, networks, kernel boundaries and classifiers."""

@@ -1,0 +1,1 @@
+"""What the detectors that read the neighbour graph share."""
