@@ -86,7 +86,8 @@ class HammingScanner:
         order = np.lexsort((radii, self._homes))
         sizes = np.bincount(self._homes, minlength=len(centres))
         first_block = offsets_of(-(-sizes // BLOCK))
-        slots = np.arange(len(order)) + np.repeat(first_block[:-1] * BLOCK - offsets_of(sizes)[:-1], sizes)
+        # The padding goes in a cluster's innermost block, which is the one most often skipped.
+        slots = np.arange(len(order)) + np.repeat(first_block[1:] * BLOCK - offsets_of(sizes)[1:], sizes)
         members = np.full((first_block[-1], BLOCK), -1, np.int32)
         members.flat[slots] = order
         bits = 64 * points.rows.shape[1]
@@ -128,11 +129,11 @@ def _fill_planes(blocks: _Blocks, rows: Array, radii: Array, first: int, stop: i
     counter = 64 * rows.shape[1] + 1
     for cluster in range(first, stop):
         for block in range(blocks.first_block[cluster], blocks.first_block[cluster + 1]):
-            members, planes, count = blocks.members[block], blocks.planes[block], BLOCK
-            while members[count - 1] < 0:
-                count -= 1
-            blocks.radii[block, 0], blocks.radii[block, 1] = radii[members[0]], radii[members[count - 1]]
-            for slot in range(count):
+            members, planes, padding = blocks.members[block], blocks.planes[block], 0
+            while members[padding] < 0:
+                padding += 1
+            blocks.radii[block, 0], blocks.radii[block, 1] = radii[members[padding]], radii[members[-1]]
+            for slot in range(padding, BLOCK):
                 row, flag = members[slot], np.uint64(1) << np.uint64(slot & 63)
                 for word in range(rows.shape[1]):
                     differing = int64(rows[row, word] ^ blocks.centres[cluster, word])
