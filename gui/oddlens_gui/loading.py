@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from oddlens.errors import InputError
 from oddlens.jobs import Job
 from oddlens.settings import Settings
+from oddlens_gui.imports import FOR_FIRST_PAGE, import_each
 
 if TYPE_CHECKING:
     from oddlens.analysis import Analysis
@@ -141,6 +142,7 @@ def _content(
     from oddlens.explain.cells import Profile
     from oddlens.session.recovery import Subject
 
+    import_each(FOR_FIRST_PAGE, job)
     dataset = analysis.dataset
     subject = Subject.of(dataset, source, origin.options if origin else {}, session)
     return Content(prepared(analysis), None if dataset.is_images else Profile(dataset, job), origin, subject)

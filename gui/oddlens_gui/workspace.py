@@ -31,6 +31,7 @@ PAGES: dict[str, tuple[str, Callable[[Document, Commands], Page]]] = {
     "Map": ("chart-scatter-plot", MapPage),
 }
 """By title, each page's icon and class. A page is built when it is first shown."""
+TOPICS = {"Data": "inputs", "Samples": "review", "Study": "study", "Compare": "compare", "Map": "map"}
 
 
 class Workspace(QWidget):
@@ -59,6 +60,13 @@ class Workspace(QWidget):
         )
         document.work.busy_changed.connect(self._follow_analysis)
         document.review_requested.connect(self._review)
+
+    @property
+    def topic(self) -> str:
+        """The manual's page about what is on view."""
+        title, analysis = self._list.currentItem().text(), self._document.analysis
+        is_table = title == "Data" and analysis is not None and analysis.dataset.table is not None
+        return f"docs/{'tables' if is_table else TOPICS[title]}.md"
 
     def welcome(self) -> None:
         """Show the right first page for what was just opened."""

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import zlib
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+from isal.isal_zlib import crc32
 
 from oddlens.arrays import Array, spans
 from oddlens.review.decisions import UNDECIDED, Decisions
@@ -35,7 +35,7 @@ class Identity:
         for part in map(dataset.part, ("train", "test")):
             # A photo's values depend on the other photos' sizes; its path does not.
             if dataset.thumbnails is not None and dataset.ids is not None:
-                checksum = zlib.crc32("\n".join(dataset.ids[part]).encode(errors="backslashreplace"))
+                checksum = crc32("\n".join(dataset.ids[part]).encode(errors="backslashreplace"))
             else:
                 checksum = _checksum(dataset.values[part])
             parts.append((part.stop - part.start, checksum))
@@ -66,5 +66,5 @@ def carry_over(decisions: Decisions, old: Identity, new: Identity) -> tuple[Deci
 def _checksum(values: Array) -> int:
     checksum = 0
     for span in spans(len(values), (1 << 23) // max(1, values[:1].nbytes)):
-        checksum = zlib.crc32(np.ascontiguousarray(values[span]).data, checksum)
+        checksum = crc32(np.ascontiguousarray(values[span]).data, checksum)
     return checksum

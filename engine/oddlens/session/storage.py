@@ -6,12 +6,12 @@ pixels from two black ones.
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from isal.isal_zlib import crc32
 
 from oddlens.arrays import Array, spans
 from oddlens.data.limits import require_memory
@@ -27,7 +27,7 @@ def write_arrays(file: Any, arrays: Mapping[str, Array], job: Job) -> None:
         dataset, checksum = file.create_dataset(name, array.shape, array.dtype), 0
         for span in _blocks(array):
             dataset[span] = block = np.ascontiguousarray(array[span])
-            checksum = zlib.crc32(block.data, checksum)
+            checksum = crc32(block.data, checksum)
             done += block.nbytes
             job.advance_to(done / total)
         dataset.attrs[_CHECKSUM] = np.uint32(checksum)
@@ -43,7 +43,7 @@ def read_arrays(datasets: Mapping[str, Any], path: Path, job: Job) -> dict[str, 
         array, checksum = np.empty(dataset.shape, dataset.dtype), 0
         for span in _blocks(array):
             dataset.read_direct(array, span, span)
-            checksum = zlib.crc32(array[span].data, checksum)
+            checksum = crc32(array[span].data, checksum)
             done += array[span].nbytes
             job.advance_to(done / total)
         if checksum != dataset.attrs[_CHECKSUM]:

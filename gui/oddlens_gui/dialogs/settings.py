@@ -20,6 +20,10 @@ REMOVALS = {
     "paper": "As in the paper: 4 to 6,000",
     "": "These numbers:",
 }
+TRUST = (
+    "A cluster must be trusted: it receives your features, and can run code on this computer. "
+    "The address is kept on this computer for all data sets, and never in a session."
+)
 FOR_IMAGES = ("bits", "gradients", "neural")
 
 
@@ -48,7 +52,9 @@ class PathField(QWidget):
 
 
 class SettingsDialog(QDialog):
-    def __init__(self, parent: QWidget, settings: Settings, dataset: Dataset, can_add: bool = False) -> None:
+    def __init__(
+        self, parent: QWidget, settings: Settings, dataset: Dataset, can_add: bool = False, cluster: str = ""
+    ) -> None:
         """With `can_add`, data without a test set can be given a new batch as one."""
         super().__init__(parent)
         self.setWindowTitle("Settings")
@@ -127,11 +133,18 @@ class SettingsDialog(QDialog):
             lambda: self.numbers.setVisible(not self.removals.currentData())
         )
 
+        self.cluster = QLineEdit(cluster, placeholderText="tcp://host:8786", clearButtonEnabled=True)
+        hint = label("A Dask scheduler that searches for neighbours. Leave it empty to work here.", "muted")
+        about_cluster, elsewhere = QWidget(), QWidget()
+        about_cluster.setLayout(column(hint, label(TRUST, "warning", wrap=True)))
+        elsewhere.setLayout(form(("Cluster &address", self.cluster, about_cluster)))
+
         self._tabs = tabs = QTabWidget()
         tabs.addTab(self.picker, "Detectors")
         tabs.addTab(options, "Options")
         tabs.addTab(sets, "Test set")
         tabs.addTab(self.preparation, "Preparation")
+        tabs.addTab(elsewhere, "Cluster")
         self.defaults = QPushButton("Recommended set-up", autoDefault=False)
         self.defaults.clicked.connect(lambda: self._adopt(Settings()))
         self.paper = QPushButton("The paper's set-up", autoDefault=False)

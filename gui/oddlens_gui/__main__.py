@@ -1,0 +1,3 @@
+from oddlens_gui.app import main
+
+raise SystemExit(main())
