@@ -33,8 +33,7 @@ MOST_ITEMS = 2000
     "Classifier confidence",
     explanation="A sample is unusual if a classifier that never saw it cannot decide on its class.",
     suits="ambiguous samples between classes",
-    citation="Hendrycks and Gimpel (2017), A Baseline for Detecting Misclassified and Out-of-Distribution "
-    "Examples in Neural Networks",
+    citation="A standard method",
     cost=30,
     parameters=(OWN_LABEL,),
 )
@@ -82,8 +81,7 @@ def deal_folds(data: Labelled) -> Array:
     "Naive Bayes",
     explanation="A sample is unusual if its values, each taken alone, do not point clearly to one class.",
     suits="labelled categories and yes-or-no columns",
-    citation="Domingos and Pazzani (1997), On the Optimality of the Simple Bayesian Classifier under "
-    "Zero-One Loss",
+    citation="A standard method",
     cost=4,
     parameters=(OWN_LABEL, BINS),
 )
@@ -123,7 +121,7 @@ def naive_bayes(group: Group, job: Job, own_label: float, bins: float) -> Fitted
     "Rule confidence",
     explanation="A sample is unusual if the decision-tree rule that covers it holds a mixture of classes.",
     suits="labelled tables whose classes follow simple rules",
-    citation="Breiman, Friedman, Olshen and Stone (1984), Classification and Regression Trees",
+    citation="A standard method",
     cost=40,
     parameters=(Parameter("leaf", 20, 1, 10_000, "The fewest samples that a rule covers.", whole=True),),
 )
@@ -166,7 +164,7 @@ def rules(group: Group, job: Job, leaf: float) -> Fitted:
     "Frequent patterns",
     explanation="A sample is unusual if it has few of the values, and pairs of values, common in its class.",
     suits="categories that go together",
-    citation="He, Xu, Huang and Deng (2004), A Frequent Pattern Discovery Method for Outlier Detection",
+    citation="He et al. (2004)",
     cost=20,
     parameters=(
         Parameter("support", 0.1, 0.01, 1, "The share of samples that makes a pattern common."),

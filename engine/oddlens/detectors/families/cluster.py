@@ -16,10 +16,6 @@ FAMILY = Family("Clusters", position=40, needs=("clusters",))
 ALPHA = Parameter("alpha", 0.9, 0.01, 1, "The share of the samples that the large clusters must cover.")
 BETA = Parameter("beta", 5, 1, 1000, "A drop in size by this factor also ends the large clusters.")
 GAMMA = Parameter("gamma", 0.1, 0, 1, "A cluster is large if it has this share of the average size.")
-AMER = (
-    "Amer and Goldstein (2012), Nearest-Neighbor and Clustering based Anomaly Detection "
-    "Algorithms for RapidMiner"
-)
 
 
 @FAMILY.detector(
@@ -28,7 +24,7 @@ AMER = (
     explanation="A sample is unusual if it is far from the centre of a large group, and more so if its own "
     "group is big.",
     suits="comparison with published results",
-    citation="He, Xu and Deng (2003), Discovering Cluster-Based Local Outliers",
+    citation="He et al. (2003)",
     cost=0.1,
     parameters=(ALPHA, BETA),
 )
@@ -48,7 +44,7 @@ def cblof(group: Group, job: Job, alpha: float, beta: float) -> Fitted:
     "uCBLOF",
     explanation="A sample is unusual if it is far from the centre of every large group of similar samples.",
     suits="large data that falls into round groups",
-    citation=AMER,
+    citation="As compared by Goldstein and Uchida (2016)",
     cost=0.1,
     parameters=(ALPHA, BETA),
 )
@@ -64,7 +60,7 @@ def ucblof(group: Group, job: Job, alpha: float, beta: float) -> Fitted:
     "LDCOF",
     explanation="A sample is unusual if it is farther from the centre of a large group than its members are.",
     suits="groups of different widths",
-    citation=AMER,
+    citation="Amer and Goldstein (2012)",
     cost=0.1,
     parameters=(GAMMA,),
 )

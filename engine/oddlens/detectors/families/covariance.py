@@ -17,7 +17,6 @@ from oddlens.jobs import Job
 from oddlens.neighbours.points import Points
 
 FAMILY = Family("Cluster shapes", position=50, needs=("clusters",))
-CITATION = "Goldstein (2014), Anomaly Detection in Large Datasets"
 MOST_COMPONENTS = 100
 ROWS_PER_COMPONENT = 5
 """With nearly as many components as rows, all rows would be equally far from the mean."""
@@ -30,7 +29,7 @@ LEAST_VARIANCE = 1e-12
     "CMGOS",
     explanation="A sample is unusual if it differs from its group in a way that the others hardly do.",
     suits="columns or pixels that vary together",
-    citation=CITATION,
+    citation="Goldstein (2014)",
     cost=4,
     parameters=(
         GAMMA,
@@ -63,7 +62,7 @@ def regularised(group: Group, job: Job, gamma: float, shrinkage: float) -> Fitte
     explanation="A sample is unusual if it is far from its group for the group's shape, "
     "ignoring what never varies.",
     suits="tables with redundant columns",
-    citation=CITATION,
+    citation="Goldstein (2014)",
     cost=10,
     parameters=(GAMMA,),
 )
@@ -79,8 +78,7 @@ def reduced(group: Group, job: Job, gamma: float) -> Fitted:
     "CMGOS (MCD)",
     explanation="A sample is unusual if it is far from its group's tightest core, for that core's shape.",
     suits="a few columns with gross faults",
-    citation="Rousseeuw and Van Driessen (1999), A Fast Algorithm for the Minimum Covariance "
-    "Determinant Estimator",
+    citation="Rousseeuw and Van Driessen (1999)",
     cost=15,
     parameters=(
         GAMMA,

@@ -23,7 +23,6 @@ from oddlens.neighbours.graph import MOST_TIES_PER_K
 from oddlens.neighbours.lists import TIE_TOLERANCE, Neighbours, offsets_of
 
 FAMILY = Family("Local density", position=20, needs=("graph",))
-LOF_CITATION = "Breunig, Kriegel, Ng and Sander (2000), LOF: Identifying Density-Based Local Outliers"
 
 
 @FAMILY.detector(
@@ -31,7 +30,7 @@ LOF_CITATION = "Breunig, Kriegel, Ng and Sander (2000), LOF: Identifying Density
     "LOF",
     explanation="A sample is unusual if its surroundings are emptier than those of its neighbours.",
     suits="data with both dense and sparse regions",
-    citation=LOF_CITATION,
+    citation="Breunig et al. (2000)",
     cost=0.3,
 )
 def lof(group: Group, job: Job) -> Fitted:
@@ -48,7 +47,7 @@ def lof(group: Group, job: Job) -> Fitted:
     explanation="A sample is unusual if, at any of several scales, its surroundings are emptier than its "
     "neighbours'.",
     suits="data for which the right k is unknown",
-    citation=LOF_CITATION,
+    citation="Breunig et al. (2000)",
     cost=16,
 )
 def lof_range(group: Group, job: Job) -> Fitted:
@@ -79,8 +78,7 @@ def lof_range(group: Group, job: Job) -> Fitted:
     "COF",
     explanation="A sample is unusual if linking it to its neighbours takes longer steps than linking theirs.",
     suits="data that lies along lines or curves",
-    citation="Tang, Chen, Fu and Cheung (2002), Enhancing Effectiveness of Outlier Detections for Low "
-    "Density Patterns",
+    citation="Tang et al. (2002)",
     cost=1,
 )
 def cof(group: Group, job: Job) -> Fitted:
@@ -110,7 +108,7 @@ def cof(group: Group, job: Job) -> Fitted:
     explanation="A sample is unusual if its surroundings are emptier than those of its neighbours and of the "
     "samples that count it as a neighbour.",
     suits="dense and sparse groups that touch",
-    citation="Jin, Tung, Han and Wang (2006), Ranking Outliers Using Symmetric Neighborhood Relationship",
+    citation="Jin et al. (2006)",
     cost=0.4,
 )
 def inflo(group: Group, job: Job) -> Fitted:
@@ -140,7 +138,7 @@ def inflo(group: Group, job: Job) -> Fitted:
     "LoOP",
     explanation="Rates from 0 to 1 how much farther a sample is from its neighbours than they from theirs.",
     suits="scores that compare fairly between classes",
-    citation="Kriegel, Kröger, Schubert and Zimek (2009), LoOP: Local Outlier Probabilities",
+    citation="Kriegel et al. (2009)",
     cost=0.3,
     parameters=(Parameter("extent", 3, 0.1, 10, "Higher values make high scores rarer."),),
 )

@@ -21,7 +21,7 @@ FAMILY = Family("Distance to neighbours", position=10, needs=("graph",))
     "k-NN",
     explanation="A sample is unusual if it is far, on average, from the samples most like it.",
     suits="a first look at any data",
-    citation="Angiulli and Pizzuti (2002), Fast Outlier Detection in High Dimensional Spaces",
+    citation="Angiulli and Pizzuti (2002)",
     cost=0.2,
 )
 def mean_distance(group: Group, job: Job) -> Fitted:
@@ -33,8 +33,7 @@ def mean_distance(group: Group, job: Job) -> Fitted:
     "k-NN (k-th)",
     explanation="A sample is unusual if the last of the few samples most like it is far away.",
     suits="small groups of similar faults",
-    citation="Ramaswamy, Rastogi and Shim (2000), Efficient Algorithms for Mining Outliers from "
-    "Large Data Sets",
+    citation="Ramaswamy et al. (2000)",
     cost=0.2,
 )
 def kth_distance(group: Group, job: Job) -> Fitted:

@@ -22,7 +22,7 @@ FAMILY = Family("Ensembles", position=200, needs=("graph", "clusters"))
 
 def _ensemble(key: str, name: str, explanation: str, suits: str) -> Callable[[Combine], Combine]:
     def register(combine: Combine) -> Combine:
-        citation = "Aggarwal and Sathe (2015), Theoretical Foundations and Algorithms for Outlier Ensembles"
+        citation = "Aggarwal and Sathe (2015)"
         describe = FAMILY.detector(key, name, explanation=explanation, suits=suits, citation=citation, cost=6)
         describe(lambda group, job: _fit_members(combine, group, job))
         FAMILY.detectors[-1] = replace(FAMILY.detectors[-1], combine=combine)

@@ -18,10 +18,6 @@ from oddlens.detectors.records import Family, Fitted, Parameter
 from oddlens.jobs import Job
 
 FAMILY = Family("High dimensions", position=25, needs=("graph",))
-RADOVANOVIC = (
-    "Radovanović, Nanopoulos and Ivanović (2015), Reverse Nearest Neighbors in Unsupervised Distance-Based "
-    "Outlier Detection"
-)
 SHARE = Parameter(
     "share", 0.1, 0.001, 1, "The share of the samples, from the top, that should be told apart."
 )
@@ -38,7 +34,7 @@ Ties = Callable[[float], int]
     "AntiHub (ODIN)",
     explanation="A sample is unusual if few other samples count it among their nearest neighbours.",
     suits="images and other data with many columns",
-    citation="Hautamäki, Kärkkäinen and Fränti (2004), Outlier Detection Using k-Nearest Neighbour Graph",
+    citation="Hautamäki et al. (2004)",
     cost=0.4,
 )
 def antihub(group: Group, job: Job) -> Fitted:
@@ -50,7 +46,7 @@ def antihub(group: Group, job: Job) -> Fitted:
     "AntiHub²",
     explanation="A sample is unusual if few samples count it, or its neighbours, among their nearest.",
     suits="many columns, where AntiHub leaves too many ties",
-    citation=RADOVANOVIC,
+    citation="Radovanović et al. (2015)",
     cost=0.6,
     parameters=(SHARE,),
 )
@@ -83,7 +79,7 @@ def recursive_antihub2(group: Group, job: Job, share: float) -> Fitted:
     "FastABOD",
     explanation="A sample is unusual if its neighbours are far off and all lie in much the same direction.",
     suits="samples at the rim of data with many columns",
-    citation="Kriegel, Schubert and Zimek (2008), Angle-Based Outlier Detection in High-dimensional Data",
+    citation="Kriegel et al. (2008)",
     cost=1,
 )
 def fastabod(group: Group, job: Job) -> Fitted:
@@ -97,8 +93,7 @@ def fastabod(group: Group, job: Job) -> Fitted:
     "SOD",
     explanation="A sample is unusual if it differs from similar samples in the columns in which they agree.",
     suits="faults in a few of many columns",
-    citation="Kriegel, Kröger, Schubert and Zimek (2009), Outlier Detection in Axis-Parallel Subspaces of "
-    "High Dimensional Data",
+    citation="Kriegel et al. (2009)",
     cost=15,
     parameters=(
         Parameter(

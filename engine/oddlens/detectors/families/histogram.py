@@ -18,7 +18,6 @@ from oddlens.jobs import Job
 from oddlens.neighbours.points import Points
 
 FAMILY = Family("Histograms", position=30)
-CITATION = "Goldstein and Dengel (2012), Histogram-based Outlier Score (HBOS)"
 
 
 @FAMILY.detector(
@@ -26,7 +25,7 @@ CITATION = "Goldstein and Dengel (2012), Histogram-based Outlier Score (HBOS)"
     "HBOS",
     explanation="A sample is unusual if many of its values, each taken alone, are rare.",
     suits="very large data, and faults in single columns",
-    citation=CITATION,
+    citation="Goldstein and Dengel (2012)",
     cost=0.4,
 )
 def static(group: Group, job: Job) -> Fitted:
@@ -38,7 +37,7 @@ def static(group: Group, job: Job) -> Fitted:
     "HBOS (dynamic bins)",
     explanation="A sample is unusual if many of its values lie in thinly filled stretches of their columns.",
     suits="columns with long tails or wide gaps",
-    citation=CITATION,
+    citation="Goldstein and Dengel (2012)",
     cost=0.4,
 )
 def dynamic(group: Group, job: Job) -> Fitted:

@@ -24,7 +24,7 @@ FARTHEST_INPUT = 1e12
     "Isolation Forest",
     explanation="A sample is unusual if a few random cuts are enough to separate it from all the others.",
     suits="large tables with extreme values",
-    citation="Liu, Ting and Zhou (2008), Isolation Forest",
+    citation="Liu et al. (2008)",
     cost=1.5,
     parameters=(
         Parameter("trees", 100, 1, 1000, "More trees give steadier scores.", whole=True),
@@ -42,7 +42,7 @@ def isolation_forest(group: Group, job: Job, trees: float, samples: float) -> Fi
     "Autoencoder",
     explanation="A sample is unusual if a small network that learnt to redraw the samples redraws it badly.",
     suits="many samples whose columns depend on each other",
-    citation="Hawkins, He, Williams and Baxter (2002), Outlier Detection Using Replicator Neural Networks",
+    citation="Hawkins et al. (2002)",
     cost=60,
     parameters=(
         Parameter("epochs", 30, 1, 1000, "How often the network sees each sample.", whole=True),

@@ -19,10 +19,6 @@ from oddlens.neighbours.lists import Neighbours
 from oddlens.neighbours.points import Points
 
 FAMILY = Family(density.FAMILY.name, position=21)
-LOCI_CITATION = (
-    "Papadimitriou, Kitagawa, Gibbons and Faloutsos (2003), LOCI: Fast Outlier Detection Using the Local "
-    "Correlation Integral"
-)
 
 
 @FAMILY.detector(
@@ -30,8 +26,7 @@ LOCI_CITATION = (
     "LDOF",
     explanation="A sample is unusual if it is farther from its neighbours than they are from each other.",
     suits="scattered data without clear groups",
-    citation="Zhang, Hutter and Jin (2009), A New Local Distance-Based Outlier Detection Approach for "
-    "Scattered Real-World Data",
+    citation="Zhang et al. (2009)",
     cost=1,
     needs=("graph",),
 )
@@ -47,7 +42,7 @@ def ldof(group: Group, job: Job) -> Fitted:
     "LOCI",
     explanation="A sample is unusual if, at some scale, it has far fewer close samples than those around it.",
     suits="small tables with groups of different sizes, where the right k is unknown",
-    citation=LOCI_CITATION,
+    citation="Papadimitriou et al. (2003)",
     cost=50,
     parameters=(Parameter("alpha", 0.5, 0.05, 1, "Samples are close within this share of each radius."),),
     most_rows=1400,
@@ -65,7 +60,7 @@ def loci(group: Group, job: Job, alpha: float) -> Fitted:
     "aLOCI",
     explanation="A sample is unusual if, in some grid, its cell is much emptier than the cells around it.",
     suits="many rows with very few columns",
-    citation=LOCI_CITATION,
+    citation="Papadimitriou et al. (2003)",
     cost=10,
     most_rows=10_000,
 )

@@ -18,10 +18,6 @@ MOST_ROWS = 5000
 MOST_ETA_ROUNDS = 100
 SHARPNESS = Parameter("sharpness", 1, 0.01, 100, "Higher values let the boundary follow finer detail.")
 NU = Parameter("nu", 0.5, 0.001, 1, "The largest share of the samples that may lie outside the boundary.")
-AMER = (
-    "Amer, Goldstein and Abdennadher (2013), Enhancing One-class Support Vector Machines for "
-    "Unsupervised Anomaly Detection"
-)
 
 
 @FAMILY.detector(
@@ -29,8 +25,7 @@ AMER = (
     "One-class SVM",
     explanation="A sample is unusual if it lies far outside a smooth boundary around most of the samples.",
     suits="scaled columns, and fitting on samples known to be normal",
-    citation="Schölkopf, Platt, Shawe-Taylor, Smola and Williamson (2001), Estimating the Support of a "
-    "High-Dimensional Distribution",
+    citation="Schölkopf et al. (2001)",
     cost=12,
     parameters=(NU, SHARPNESS),
     most_rows=MOST_ROWS,
@@ -45,7 +40,7 @@ def one_class_svm(group: Group, job: Job, nu: float, sharpness: float) -> Fitted
     "One-class SVM (robust)",
     explanation="A sample is unusual if it lies outside a boundary that gives way less to remote samples.",
     suits="comparison with published results",
-    citation=AMER,
+    citation="Amer et al. (2013)",
     cost=12,
     parameters=(Parameter("slack", 0.001, 0, 10, "How far remote samples may lie outside."), SHARPNESS),
     most_rows=MOST_ROWS,
@@ -62,7 +57,7 @@ def robust(group: Group, job: Job, slack: float, sharpness: float) -> Fitted:
     "One-class SVM (eta)",
     explanation="A sample is unusual if it lies outside a boundary drawn without the least typical samples.",
     suits="data with a roughly known share of faults",
-    citation=AMER,
+    citation="Amer et al. (2013)",
     cost=15,
     parameters=(Parameter("beta", 0.05, 0, 0.9, "The share of the samples that is left out."), SHARPNESS),
     most_rows=MOST_ROWS,
@@ -85,7 +80,7 @@ def eta(group: Group, job: Job, beta: float, sharpness: float) -> Fitted:
     "SVDD",
     explanation="A sample is unusual if it lies outside the smallest flexible ball around most samples.",
     suits="the one-class SVM's ranking, with the boundary at 0",
-    citation="Tax and Duin (1999), Support Vector Domain Description",
+    citation="Tax and Duin (1999)",
     cost=12,
     parameters=(NU, SHARPNESS),
     most_rows=MOST_ROWS,
@@ -100,7 +95,7 @@ def svdd(group: Group, job: Job, nu: float, sharpness: float) -> Fitted:
     explanation="A sample is unusual if it departs from the others in a direction, straight or curved, "
     "in which they hardly vary.",
     suits="small classes with curved shapes",
-    citation="Roth (2004), Outlier Detection with One-class Kernel Fisher Discriminants",
+    citation="Roth (2004)",
     cost=30,
     parameters=(Parameter("delta", 0.001, 0.0001, 1, "Variance added in every direction."), SHARPNESS),
     most_rows=1500,

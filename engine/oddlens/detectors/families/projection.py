@@ -31,8 +31,7 @@ FAMILY = Family("Projections and clusters", position=55)
     "PCA residual",
     explanation="A sample is unusual if the main patterns of its class cannot rebuild it.",
     suits="columns or pixels that vary together",
-    citation="Jackson and Mudholkar (1979), Control Procedures for Residuals Associated with Principal "
-    "Component Analysis",
+    citation="A standard method",
     cost=4,
     parameters=(Parameter("variance", 0.9, 0.01, 1, "The share of the variance that the patterns hold."),),
 )
@@ -58,7 +57,7 @@ def pca(group: Group, job: Job, variance: float) -> Fitted:
     "SOM",
     explanation="A sample is unusual if it is far from every prototype on a map learnt from its class.",
     suits="data that lies on a curved surface",
-    citation="Kohonen (1982), Self-Organized Formation of Topologically Correct Feature Maps",
+    citation="Kohonen (1982)",
     cost=15,
     most_rows=som.MOST_ROWS,
 )
@@ -74,7 +73,7 @@ def self_organising_map(group: Group, job: Job) -> Fitted:
     "Sammon map",
     explanation="A sample is unusual if it lies apart on a flat map that keeps distances as well as it can.",
     suits="outliers that can be seen on a map",
-    citation="Sammon (1969), A Nonlinear Mapping for Data Structure Analysis",
+    citation="Sammon (1969)",
     cost=20,
     most_rows=sammon.MOST_ROWS,
 )
@@ -102,7 +101,7 @@ def sammon_map(group: Group, job: Job) -> Fitted:
     "Half-space depth",
     explanation="A sample is unusual if a straight line can cut it off a flat map with few other samples.",
     suits="one group with two columns, or two main directions",
-    citation="Ruts and Rousseeuw (1996), Computing Depth Contours of Bivariate Point Clouds",
+    citation="Ruts and Rousseeuw (1996)",
     cost=8,
     most_rows=2000,
 )
@@ -118,7 +117,7 @@ def depth(group: Group, job: Job) -> Fitted:
     "Fuzzy c-means",
     explanation="A sample is unusual if it is far from the centres of all the groups it partly belongs to.",
     suits="overlapping groups in a few columns",
-    citation="Bezdek (1981), Pattern Recognition with Fuzzy Objective Function Algorithms",
+    citation="Bezdek (1981)",
     cost=6,
     parameters=(
         Parameter("fuzziness", 2, 1.05, 5, "How much the groups overlap. With many columns, try 1.2."),

@@ -22,7 +22,7 @@ FAMILY = Family(distance.FAMILY.name, position=11, needs=("graph",))
     "DB(p,D)",
     explanation="A sample is unusual if nearly all other samples are farther away than a typical neighbour.",
     suits="data of even density",
-    citation="Knorr and Ng (1998), Algorithms for Mining Distance-Based Outliers in Large Datasets",
+    citation="Knorr and Ng (1998)",
     cost=8,
     parameters=(Parameter("percentile", 90, 0, 100, "The radius is this percentile of the k-th distances."),),
     most_rows=2000,
@@ -45,8 +45,7 @@ def far_share(group: Group, job: Job, percentile: float) -> Fitted:
     "DBSCAN noise",
     explanation="A sample is unusual if only a wide radius would let it join a dense group.",
     suits="groups of any shape amid scattered noise",
-    citation="Ester, Kriegel, Sander and Xu (1996), A Density-Based Algorithm for Discovering Clusters in "
-    "Large Spatial Databases with Noise",
+    citation="Ester et al. (1996)",
     cost=0.3,
 )
 def dbscan(group: Group, job: Job) -> Fitted:

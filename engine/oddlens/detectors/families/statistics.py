@@ -36,7 +36,7 @@ ROWS_PER_DIMENSION = 5
     "z-score",
     explanation="A sample is unusual if one of its values is many standard deviations from the mean.",
     suits="single wild values in bell-shaped columns",
-    citation="Grubbs (1969), Procedures for Detecting Outlying Observations in Samples",
+    citation="A standard method",
     cost=0.5,
 )
 def z_score(group: Group, job: Job) -> Fitted:
@@ -50,7 +50,7 @@ def z_score(group: Group, job: Job) -> Fitted:
     "IQR fence",
     explanation="A sample is unusual if one of its values lies far outside the middle half of its column.",
     suits="single wild values, even where there are many",
-    citation="Tukey (1977), Exploratory Data Analysis",
+    citation="Tukey (1977)",
     cost=1,
 )
 def fence(group: Group, job: Job) -> Fitted:
@@ -71,7 +71,7 @@ def fence(group: Group, job: Job) -> Fitted:
     "Gaussian mixture",
     explanation="A sample is unusual if it is improbable under a few bell-shaped clouds fitted to the data.",
     suits="overlapping, stretched groups in a few columns",
-    citation="Dempster, Laird and Rubin (1977), Maximum Likelihood from Incomplete Data via the EM Algorithm",
+    citation="A standard method",
     cost=15,
     parameters=(Parameter("components", 5, 1, 10, "The most clouds that are fitted.", whole=True),),
     most_rows=100_000,
@@ -105,7 +105,7 @@ def mixture(group: Group, job: Job, components: float) -> Fitted:
     "Kernel density",
     explanation="A sample is unusual if few others lie near it, with nearer ones counting for more.",
     suits="groups of any shape in a few columns",
-    citation="Parzen (1962), On Estimation of a Probability Density Function and Mode",
+    citation="A standard method",
     cost=15,
     parameters=(
         Parameter("width", 1, 0.01, 100, "The bandwidth, in typical distances to the k-th neighbour."),
@@ -160,7 +160,7 @@ def typical_distance(group: Group, job: Job) -> float:
     "Code length",
     explanation="A sample is unusual if it takes many bits to write down in a code made for the others.",
     suits="categories and yes-or-no columns",
-    citation="Smets and Vreeken (2011), The Odd One Out: Identifying and Characterising Anomalies",
+    citation="A standard method",
     cost=2,
     parameters=(BINS,),
 )

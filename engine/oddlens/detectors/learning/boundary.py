@@ -112,7 +112,7 @@ def settled(margins: Array, error: float) -> Array:
 def _exchange(
     matrix: Array, bounds: Array, weights: Array, slopes: Array, tolerance: float, steps: int
 ) -> bool:
-    """Move weight between pairs, chosen as by Fan, Chen and Lin (2005). Returns whether it converged."""
+    """Move weight between pairs, chosen by their second-order gain. Returns whether it converged."""
     for _ in range(steps):
         taker, lowest = -1, np.inf
         for at in range(len(weights)):
