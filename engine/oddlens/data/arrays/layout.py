@@ -74,6 +74,11 @@ def find_pieces(
     return pieces
 
 
+def if_present(name: str | None, arrays: Sequence[Stored]) -> str | None:
+    """The name, or an empty one if no part has such an array."""
+    return name and (name if any(_parse(a.name)[0] == _parse(name)[0] for a in arrays) else "")
+
+
 def part_of(name: str) -> str:
     return _parse(name)[1]
 

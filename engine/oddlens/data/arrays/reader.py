@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from oddlens.arrays import Array
-from oddlens.data.arrays.layout import Piece, find_pieces
+from oddlens.data.arrays.layout import Piece, find_pieces, if_present
 from oddlens.data.arrays.origin import ArrayOrigin, Origin
 from oddlens.data.arrays.samples import read_samples
 from oddlens.data.dataset import Dataset
@@ -27,8 +27,8 @@ def read_arrays(
 ) -> Dataset:
     notices: list[str] = []
 
-    def pieces_of(source: Path, options: ReadOptions) -> dict[str, Piece]:
-        found = find_pieces(list_arrays(source), source, options, notices)
+    def pieces_of(arrays: list[Stored], source: Path, options: ReadOptions) -> dict[str, Piece]:
+        found = find_pieces(arrays, source, options, notices)
         filled = {part: piece for part, piece in found.items() if piece.samples.count}
         for part, piece in found.items():
             if part not in filled and (part == "train" or not filled):
@@ -37,14 +37,21 @@ def read_arrays(
                 notices.append(f"{piece.samples} is empty.")
         return filled
 
-    found = pieces_of(path, options)
+    found = pieces_of(list_arrays(path), path, options)
     train, test = (
         [found[p] for p in parts] for parts in split_parts(found, path, bool(options.test), notices)
     )
     if options.test:
-        label = options.label if train[0].labels else ""
-        found = pieces_of(options.test, replace(options, ignore=(), label=label))
+        # A new batch need not have the labels or the known outliers that the training set has.
+        arrays = list_arrays(options.test)
+        label = if_present(options.label, arrays) if train[0].labels else ""
+        of_test = replace(options, ignore=(), label=label, truth=if_present(options.truth, arrays))
+        found = pieces_of(arrays, options.test, of_test)
         test = [found[part] for part in parts_for_testing(found, options.test, notices)]
+    if options.truth and (unmarked := [piece for piece in train if piece.truth is None]):
+        raise InputError(f"No array marks the known outliers of {unmarked[0].samples}.")
+    if options.truth and any(piece.truth is None for piece in test):
+        notices.append("No array marks known outliers in the test set, so it has none.")
     pieces, train_count = train + test, sum(piece.samples.count for piece in train)
 
     with job.part(0.9) as step:
@@ -83,7 +90,7 @@ def _labels(piece: Piece, job: Job) -> Spelt:
 
 def _truth(piece: Piece, job: Job) -> Array:
     if piece.truth is None:
-        raise InputError(f"No array marks the known outliers of {piece.samples}.")
+        return np.zeros(piece.samples.count, bool)
     marks = piece.truth.read(job)
     if marks.size != len(marks) or marks.dtype.kind not in "biuf" or not np.isin(marks, (0, 1)).all():
         raise InputError(f"{piece.truth} must hold 1 for each known outlier and 0 for every other sample.")
