@@ -17,17 +17,17 @@ from oddlens.arrays import Array
 from oddlens.cluster import connected
 from oddlens.data import ReadOptions, load
 from oddlens.data.dataset import Dataset
-from oddlens.detectors import DEFAULT_RANKING, Detector, check_parameters, parameters_for, resolve
+from oddlens.detectors import DEFAULT_RANKING, Detector, check_parameters, resolve
 from oddlens.errors import InputError
 from oddlens.faults.twins import find_twins
-from oddlens.features import Features, extract, recipe_for, uses_model
+from oddlens.features import Features, extract, uses_model
 from oddlens.features.samples import Samples
 from oddlens.jobs import Job
+from oddlens.reuse import ranked_keys, reusable, with_curves
 from oddlens.scoring import Scores, reference_for, score_samples
 from oddlens.session import is_session, open_session
 from oddlens.settings import Settings
 from oddlens.study.folds import StudyImpossible
-from oddlens.study.results import Study
 from oddlens.study.run import study_of_decisions, study_rankings
 
 PREVIEW_SECONDS = 0.5
@@ -67,19 +67,20 @@ def analyse(
     if changes.get("fit", "scored") != "scored" and earlier.dataset.test_count:
         changes.setdefault("part", "test")
     settings = replace(settings or earlier.settings, **changes)
+    settings = replace(settings, parameters=dict(settings.parameters))  # The caller may change theirs.
     detectors = resolve(settings.detectors)
     if settings.detectors == Settings().detectors and len(earlier.dataset.classes) < 2:
         detectors = resolve([DEFAULT_RANKING])
     check_parameters(settings.parameters)
     if settings.part == "test" and not earlier.dataset.test_count:
         raise InputError(f"{earlier.dataset.name} has no test set to score.")
-    job, reused = job or Job(), _reusable(earlier, settings, detectors)
+    job, reused = job or Job(), reusable(earlier, settings, detectors)
     # The pool keeps every core busy, and one BLAS thread per call keeps sums in one order.
     with threadpool_limits(1), connected(cluster, job) if cluster else nullcontext() as remote:
         analysis = _completed(reused, detectors, study, job, on_partial)
-    return (
-        replace(analysis, scoring_notices=analysis.scoring_notices + remote.notices) if remote else analysis
-    )
+    if remote:
+        return replace(analysis, scoring_notices=analysis.scoring_notices + remote.notices)
+    return analysis
 
 
 def _completed(
@@ -130,52 +131,9 @@ def study_decisions(analysis: Analysis, job: Job | None = None) -> Analysis:
 
 def _without_unfinished_study(analysis: Analysis) -> Analysis:
     """A study is shown only if it has a curve for every ranking."""
-    if analysis.study is None or set(analysis.scores) <= set(analysis.study.curves):
+    if analysis.study is None or set(ranked_keys(analysis)) <= set(analysis.study.curves):
         return analysis
     return replace(analysis, study=None, relabelling=None)
-
-
-def _reusable(earlier: Analysis, settings: Settings, detectors: Sequence[Detector]) -> Analysis:
-    """What still holds of an earlier analysis under new settings."""
-    old, analysis = earlier.settings, Analysis(earlier.dataset, settings, decisions=earlier.decisions)
-
-    def same(*names: str) -> bool:
-        return all(getattr(old, name) == getattr(settings, name) for name in names)
-
-    if earlier.features is None or not _same_features(earlier, earlier.features, settings):
-        return analysis
-    analysis = replace(analysis, features=earlier.features, twins=earlier.twins)
-    if earlier.is_partial or not same("k", "seed"):
-        return analysis
-    keys = [
-        d.key
-        for d in detectors
-        if parameters_for(d, old.parameters) == parameters_for(d, settings.parameters)
-    ]
-    if set(keys) != set(earlier.scores) or len(keys) < len(detectors):  # An ensemble's members changed.
-        keys = [d.key for d in detectors if d.key in keys and d.combine is None]
-    if same("part", "fit") and (
-        scores := {key: earlier.scores[key] for key in keys if key in earlier.scores}
-    ):
-        analysis = replace(
-            analysis, scores=scores, suspicion=earlier.suspicion, scoring_notices=earlier.scoring_notices
-        )
-    if earlier.study and same("merge", "removals", "classifier"):
-        analysis = replace(
-            analysis,
-            study=_with_curves(keys, earlier.study),
-            relabelling=_with_curves(keys, earlier.relabelling),
-            decided=earlier.decided,
-            studied_decisions=earlier.studied_decisions,
-            study_notices=earlier.study_notices,
-        )
-    return analysis
-
-
-def _same_features(earlier: Analysis, features: Features, settings: Settings) -> bool:
-    """Naming the kind that "auto" chose changes nothing."""
-    old = recipe_for(earlier.dataset, earlier.settings)
-    return recipe_for(earlier.dataset, settings) in (old, replace(old, features=features.kind))
 
 
 def _with_scores(
@@ -210,17 +168,10 @@ def _with_scores(
 def _with_study(analysis: Analysis, features: Features, missing: Sequence[Detector], job: Job) -> Analysis:
     known = Scores(analysis.scores, analysis.suspicion) if analysis.settings.part == "train" else None
     new = study_rankings(analysis.dataset, features, analysis.settings, missing, known, job)
-    ranked = [key for key, scores in analysis.scores.items() if not np.isnan(scores).all()]
+    ranked = ranked_keys(analysis)
     return replace(
         analysis,
-        study=_with_curves(ranked, analysis.study, new.removal),
-        relabelling=_with_curves(ranked, analysis.relabelling, new.relabelling),
+        study=with_curves(ranked, analysis.study, new.removal),
+        relabelling=with_curves(ranked, analysis.relabelling, new.relabelling),
         study_notices=new.notices,
     )
-
-
-def _with_curves(keys: Sequence[str], *studies: Study | None) -> Study | None:
-    """Studies with the same baselines as one, with the curves for `keys` that any of them has."""
-    given = [study for study in studies if study is not None]
-    curves = {key: study.curves[key] for key in keys for study in given if key in study.curves}
-    return replace(given[-1], curves=curves) if curves else None

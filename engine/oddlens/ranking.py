@@ -26,9 +26,15 @@ def standardised(scores: Array, labels: Array) -> Array:
     scored = np.flatnonzero(~np.isnan(scores))
     for members in positions_by_value(labels[scored]).values():
         values = scores[scored[members]]
-        has_spread = values.max() > values.min()
-        result[scored[members]] = (values - values.mean()) / values.std() if has_spread else 0
+        result[scored[members]] = deviations(values, values)
     return result
+
+
+def deviations(scores: Array, usual: Array) -> Array:
+    """Scores in standard deviations from the mean of the `usual` ones; 0 if those have no spread."""
+    if usual.max() > usual.min():
+        return np.asarray((scores - usual.mean()) / usual.std())
+    return np.zeros(len(scores))
 
 
 def cut_off(key: str, scores: Array) -> int:

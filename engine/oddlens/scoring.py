@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from oddlens.arrays import Array, positions_by_value
-from oddlens.data.dataset import Dataset
+from oddlens.data.dataset import UNLABELLED, Dataset
+from oddlens.data.wording import listed
 from oddlens.detectors import Detector
 from oddlens.detectors.fitting import fit_detector, is_sampled
 from oddlens.detectors.group import Batch, Group
-from oddlens.detectors.records import Need
+from oddlens.detectors.records import Fitted, Need
 from oddlens.errors import InputError
 from oddlens.faults.odds import Suspicion
 from oddlens.features import Features
 from oddlens.features.blanks import lift_mostly_blank
 from oddlens.features.samples import Samples
 from oddlens.jobs import Job
-from oddlens.ranking import standardised
+from oddlens.ranking import deviations, standardised
 from oddlens.settings import Settings
 
 SHARED_WORK: dict[Need, tuple[str, float]] = {
@@ -80,11 +81,15 @@ def score_samples(
     """
     known = known or Scores({})
     members = [detector for detector in detectors if detector.combine is None]
-    missing = [detector for detector in members or detectors if detector.key not in known.by_key]
-    scores = {
-        d.key: known.by_key[d.key] if d.key in known.by_key else np.full(len(samples), np.nan)
-        for d in detectors
-    }
+    ensembles = [detector for detector in detectors if detector.combine is not None and members]
+    kept = dict(known.by_key)
+    # Ensembles judge new samples by their members' scores of the reference, which only a fit gives.
+    if reference is not None and any(ensemble.key not in kept for ensemble in ensembles):
+        kept = {}
+    missing = [detector for detector in members or detectors if detector.key not in kept]
+    scores = {d.key: kept[d.key] if d.key in kept else np.full(len(samples), np.nan) for d in detectors}
+    ensembles = [ensemble for ensemble in ensembles if ensemble.key not in kept]
+    unified = {member.key: np.full(len(samples), np.nan) for member in members if ensembles}
     tasks = _plan(samples, reference, missing)
     total, suspicion = sum(len(task.members) * task.cost_per_sample for task in tasks), known.suspicion
 
@@ -95,9 +100,11 @@ def score_samples(
         group = Group(task.fitted_on, settings.k, settings.seed)
         batch = None if reference is None else Batch(samples[task.members])
         with job.part(len(task.members) * task.cost_per_sample / total, detail=task.detail) as step:
-            for key, values in _score_group(group, batch, task, settings, step).items():
-                scores[key][task.members] = values
-                if "faults" in next(detector.needs for detector in task.detectors if detector.key == key):
+            for detector, fitted, values in _score_group(group, batch, task, settings, step):
+                scores[detector.key][task.members] = values
+                if batch is not None and ensembles:
+                    unified[detector.key][task.members] = _against_fitted(values, batch, fitted, group)
+                if "faults" in detector.needs:
                     model = group.faults(step)
                     suspicion = model.suspicion if batch is None else batch.suspicion(model, step)
         if on_partial:
@@ -106,10 +113,11 @@ def score_samples(
 
     notices = _merge_notices(tasks, job.map(run, tasks, counted=False))
     if (mostly_blank := samples.features.mostly_blank) is not None:
-        for detector in missing:
-            lift_mostly_blank(scores[detector.key], samples.labels, mostly_blank[samples.numbers])
-    if members:
-        scores |= _ensembles(scores, detectors, samples.labels)
+        for values in (*(scores[detector.key] for detector in missing), *unified.values()):
+            lift_mostly_blank(values, samples.labels, mostly_blank[samples.numbers])
+    if reference is None:
+        unified = {key: standardised(scores[key], samples.labels) for key in unified}
+    scores |= _combined(ensembles, members, unified)
     return Scores(scores, suspicion, tuple(dict.fromkeys((*known.notices, *notices))))
 
 
@@ -136,7 +144,7 @@ def _plan(samples: Samples, reference: Samples | None, detectors: Sequence[Detec
     per_class, whole = ([d for d in detectors if d.scope == scope] for scope in ("class", "set"))
     tasks, strangers = [_Task(whole, everyone, fitted_on)], []
     for number, (label, members) in enumerate(classes.items(), 1):
-        if reference is not None and len(references.get(label, ())) < 2:
+        if reference is not None and _is_stranger(label, references):
             strangers.append(members)
         else:
             named = samples.dataset.class_name(label), f"class {number:,} of {len(classes):,}"
@@ -146,10 +154,16 @@ def _plan(samples: Samples, reference: Samples | None, detectors: Sequence[Detec
     return [task for task in tasks if task.detectors]
 
 
+def _is_stranger(label: int, references: Mapping[int, Array]) -> bool:
+    """Whether a new sample has no class among the fitted ones. Being unlabelled is not a class."""
+    return label == UNLABELLED or len(references.get(label, ())) < 2
+
+
 def _score_group(
     group: Group, batch: Batch | None, task: _Task, settings: Settings, job: Job
-) -> dict[str, Array]:
-    scores, unprepared = {}, task.needs
+) -> Iterator[tuple[Detector, Fitted, Array]]:
+    """The scores of the batch, or else of the group, by each detector that does not fail."""
+    unprepared = task.needs
     for detector in task.detectors:
         try:
             for need in [need for need in unprepared if need in detector.needs]:
@@ -159,22 +173,33 @@ def _score_group(
                 unprepared.remove(need)
             with job.part(detector.cost / task.cost_per_sample, f"Scoring with {detector.name}") as step:
                 fitted = fit_detector(detector, group, settings.parameters, step)
-                scores[detector.key] = fitted.scores if batch is None else fitted.score_new(batch, step)
+                scores = fitted.scores if batch is None else fitted.score_new(batch, step)
         except Exception as error:
             logger.info("%s failed", detector.name, exc_info=True)
             group.notify(f"{detector.name} failed and gave no scores: {str(error) or type(error).__name__}")
-    return scores
+        else:
+            yield detector, fitted, scores
 
 
-def _ensembles(scores: Mapping[str, Array], detectors: Sequence[Detector], labels: Array) -> dict[str, Array]:
-    members = [d for d in detectors if d.combine is None and not np.isnan(scores[d.key]).all()]
-    if not members or not (combines := {d.key: d.combine for d in detectors if d.combine is not None}):
+def _against_fitted(scores: Array, batch: Batch, fitted: Fitted, group: Group) -> Array:
+    """New samples' scores, standardised by the fitted samples of their class and not by each other."""
+    references, result = positions_by_value(group.samples.labels), np.empty(len(scores))
+    for label, members in positions_by_value(batch.samples.labels).items():
+        usual = fitted.scores if _is_stranger(label, references) else fitted.scores[references[label]]
+        result[members] = deviations(scores[members], usual)
+    return result
+
+
+def _combined(
+    ensembles: Sequence[Detector], members: Sequence[Detector], unified: Mapping[str, Array]
+) -> dict[str, Array]:
+    """The ensembles' scores, from their members' standardised ones."""
+    if not ensembles or not (voters := [d for d in members if not np.isnan(unified[d.key]).all()]):
         return {}
-    unified = np.array([standardised(scores[member.key], labels) for member in members])
-    unscored = np.isnan(unified).all(axis=0)
-    np.nan_to_num(unified, copy=False)  # A member without a score has no opinion either way.
-    families = np.array([member.family for member in members])
-    return {key: np.where(unscored, np.nan, combine(unified, families)) for key, combine in combines.items()}
+    votes, families = np.array([unified[d.key] for d in voters]), np.array([d.family for d in voters])
+    unscored = np.isnan(votes).all(axis=0)
+    np.nan_to_num(votes, copy=False)  # A member without a score has no opinion either way.
+    return {d.key: np.where(unscored, np.nan, d.combine(votes, families)) for d in ensembles if d.combine}
 
 
 def _merge_notices(tasks: list[_Task], notices: list[list[str]]) -> tuple[str, ...]:
@@ -185,7 +210,7 @@ def _merge_notices(tasks: list[_Task], notices: list[list[str]]) -> tuple[str, .
             classes_by_notice.setdefault(notice.rstrip("."), []).extend(filter(None, [task.class_name]))
     merged = []
     for notice, names in classes_by_notice.items():
-        listed = ", ".join(f"'{name}'" for name in names[:CLASSES_NAMED])
-        listed += f" and {len(names) - CLASSES_NAMED:,} more" if len(names) > CLASSES_NAMED else ""
-        merged.append(f"{notice} (class{'es' * (len(names) > 1)} {listed})." if names else f"{notice}.")
+        named = listed([f"'{name}'" for name in names], CLASSES_NAMED)
+        noun = "class" if len(names) == 1 else "classes"
+        merged.append(f"{notice} ({noun} {named})." if names else f"{notice}.")
     return tuple(merged)

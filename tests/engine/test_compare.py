@@ -70,3 +70,8 @@ def test_agreement_equals_set_arithmetic():
     assert set(agreed.only["hbos"]) == hbos - knn - lof != set()
     assert set(agreed.only["average"]) == average - knn - lof - hbos
     assert set(agreed.common) == (knn & lof) | (knn & hbos) | (lof & hbos)
+
+
+def test_samples_without_a_score_are_never_flagged():
+    failed = measure(np.full(100, np.nan), np.arange(100) < 10, 10)
+    assert (failed.flagged, failed.f1, failed.roc_auc) == (0, 0, 0.5)

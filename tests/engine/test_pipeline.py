@@ -155,3 +155,77 @@ def test_bad_settings_name_the_cause(change, cause):
 def test_the_engine_needs_no_qt():
     code = "import sys, oddlens, oddlens.cli; oddlens.analyse; sys.exit('PySide6' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_failed_detector_is_tried_again_and_spoils_no_study(monkeypatch):
+    data, fit = dataset(*blobs(200)), scoring.fit_detector
+    with monkeypatch.context() as patch:
+        patch.setattr(scoring, "fit_detector", lambda d, *rest: 1 / 0 if d.key == "lof" else fit(d, *rest))
+        failed = oddlens.analyse(data, detectors="lof,knn,average")
+        assert "knn" in oddlens.analyse(failed, detectors="lof,knn", study=False).verdicts
+    again, fresh = oddlens.analyse(failed), oddlens.analyse(data, failed.settings)
+    np.testing.assert_array_equal(again.scores["average"], fresh.scores["average"])
+    assert (again.verdicts, again.notices) == (fresh.verdicts, fresh.notices)
+
+
+def test_notices_go_with_their_detector():
+    first = oddlens.analyse(dataset(*blobs(40, columns=8)), detectors="knn,aloci", study=False)
+    kept, dropped = (oddlens.analyse(first, detectors=keys, study=False) for keys in ("aloci", "knn"))
+    assert any("aLOCI" in notice for notice in kept.notices)
+    assert not any("aLOCI" in notice for notice in dropped.notices)
+
+
+def test_parameters_changed_in_place_are_not_taken_for_the_old_ones():
+    parameters = {"loop.extent": 3}
+    first = oddlens.analyse(dataset(*blobs(90)), detectors="loop", parameters=parameters, study=False)
+    parameters["loop.extent"] = 1
+    second = oddlens.analyse(first, parameters=parameters, study=False)
+    assert second.scores["loop"].max() > first.scores["loop"].max()
+
+
+def test_an_unlabelled_batch_is_held_against_everyone_not_the_unlabelled_few():
+    values, labels = blobs(120)
+    labels[:2] = labels[100:] = -1
+    data = dataset(values, labels, train_count=100)
+    result = oddlens.analyse(data, detectors="knn", features="raw", k=1, fit="train", study=False)
+    np.testing.assert_allclose(result.scores["knn"], cdist(values[100:], values[:100]).min(axis=1))
+
+
+def test_an_ensemble_judges_new_samples_by_the_training_set_not_by_each_other():
+    values, labels = blobs(203)
+    values[200] += 20
+
+    def scores(count, keys):
+        data = dataset(values[:count], labels[:count], train_count=200)
+        return oddlens.analyse(data, detectors=keys, fit="train", study=False).scores["average"]
+
+    assert scores(201, "knn,overall,average")[0] == pytest.approx(scores(203, "knn,overall,average")[0])
+    assert scores(201, "knn,overall,average")[0] > 5
+    np.testing.assert_allclose(scores(203, "paper,average"), scores(203, "average"))
+
+
+@pytest.mark.parametrize(("unit", "wild"), [(1, -9e99), (1e90, 1e92), (1e-100, 1e-98)])
+@pytest.mark.parametrize("train_count", [120, 60])
+def test_a_wild_value_is_found_at_any_magnitude_that_readers_accept(unit, wild, train_count):
+    values, labels = blobs(120)
+    values *= unit
+    values[100, 3] = wild
+    data, fit = dataset(values, labels, train_count), "train" if train_count < 120 else "scored"
+    result = oddlens.analyse(data, detectors="knn,lof,overall,average", fit=fit, study=False)
+    assert {key: result.ranking(key)[0] for key in result.scores} == dict.fromkeys(result.scores, 100)
+    assert all(np.isfinite(scores).all() for scores in result.scores.values())
+
+
+@pytest.mark.parametrize("suffix", ["csv", "npz"])
+def test_a_new_batch_needs_neither_labels_nor_truth(tmp_path, suffix):
+    (values, labels), truth = blobs(60), np.arange(60) % 9 == 0
+    train, batch = tmp_path / f"train.{suffix}", tmp_path / f"batch.{suffix}"
+    if suffix == "npz":
+        np.savez(train, x=values, kind=labels, bad=truth)
+        np.savez(batch, x=values[:5] + 0.1)
+    else:
+        np.savetxt(train, np.c_[values, labels, truth], "%g", ",", header="a,b,c,d,kind,bad", comments="")
+        np.savetxt(batch, values[:5] + 0.1, "%g", ",", header="a,b,c,d", comments="")
+    data = oddlens.load(train, test=batch, label="kind", truth="bad")
+    assert (list(data.labels[60:]), list(data.truth)) == ([-1] * 5, [*truth, *[False] * 5])
+    assert len(oddlens.analyse(data, detectors="knn", fit="normal").ranking()) == 5

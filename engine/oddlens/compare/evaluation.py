@@ -84,10 +84,9 @@ def evaluate(
         raise InputError(
             f"split must be {' or '.join(SPLITS)}, and flag {', '.join(FLAGS)} or a positive number."
         )
-    outliers, kinds = (
-        truths[truth],
-        [analysis.features.kind, *["raw"] * (with_raw and analysis.features.kind != "raw")],
-    )
+    outliers, kinds = truths[truth], [analysis.features.kind]
+    if with_raw and "raw" not in kinds:
+        kinds.append("raw")
     job, by_features, rescored = job or Job(), {}, {} if rescored is None else rescored
     with threadpool_limits(1):
         fitted, tested = _split(analysis, analysis.features, outliers, split)
@@ -96,8 +95,7 @@ def evaluate(
                 if (kind, split) not in rescored:
                     rescored[kind, split] = _scores(analysis, analysis.features, kind, fitted, tested, step)
                 scores = rescored[kind, split]
-                measured = _measure_all(scores, analysis, tested, outliers[tested], flag, step)
-            by_features[kind] = measured
+                by_features[kind] = _measure_all(scores, analysis, tested, outliers[tested], flag, step)
     biased = "Samples without a decision count as normal, which favours the ranking that you reviewed."
     return Comparison(
         by_features, len(tested), int(outliers[tested].sum()), (biased,) * (truth == "decisions")
@@ -146,13 +144,12 @@ def _measure_all(
 ) -> dict[str, Metrics]:
     def measure_one(key: str) -> Metrics:
         values = scores[key]
-        count = (
-            {"known": int(truth.sum()), "suggested": cut_off(key, values)}[flag]
-            if isinstance(flag, str)
-            else flag
-        )
+        if isinstance(flag, str):
+            count = int(truth.sum()) if flag == "known" else cut_off(key, values)
+        else:
+            count = flag
         if analysis.settings.merge == "standardised":
             values = standardised(values, analysis.dataset.labels[tested])
-        return measure(values, truth, min(count, len(truth)))
+        return measure(values, truth, count)
 
     return dict(zip(scores, job.map(measure_one, list(scores)), strict=True))

@@ -28,7 +28,8 @@ class Metrics:
 
 
 def measure(scores: Array, truth: Array, flagged: int) -> Metrics:
-    """`truth` holds both values. A sample without a score ranks last."""
+    """`truth` holds both values. A sample without a score ranks last, and is never flagged."""
+    flagged = min(flagged, int(np.count_nonzero(~np.isnan(scores))))
     keys = -np.nan_to_num(scores, nan=-np.finfo(float).max)
     order = np.argsort(keys, kind="stable")
     found, outliers = np.cumsum(truth[order]), int(truth.sum())
