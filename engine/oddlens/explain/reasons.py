@@ -62,10 +62,9 @@ class Reasons:
             blank |= analysis.features.mostly_blank[scored]
         # A wrong label makes a sample unlike its class, and damage makes a label doubtful.
         doubted, odd = suspicion.label_odds > ORDINARY_ODDS, suspicion.sample_odds > ORDINARY_ODDS
-        wrong = (
-            suspicion.fits_suggested | (doubted & (suspicion.label_odds > suspicion.sample_odds))
-        ) & ~blank
-        unlike = odd & ~suspicion.fits_suggested & ~blank
+        fits = doubted & suspicion.fits_suggested
+        wrong = (fits | (doubted & (suspicion.label_odds > suspicion.sample_odds))) & ~blank
+        unlike = odd & ~fits & ~blank
         for reason, holds in ((Reason.BLANK, blank), (Reason.WRONG_LABEL, wrong), (Reason.UNLIKE, unlike)):
             self.kinds[holds] |= int(reason)
         if self.profile is not None:
