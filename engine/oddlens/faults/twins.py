@@ -11,7 +11,6 @@ from oddlens.arrays import Array
 from oddlens.data.dataset import UNLABELLED, Dataset
 from oddlens.data.wording import counted
 from oddlens.jobs import Job
-from oddlens.neighbours.copies import copy_numbers, linked_sets
 from oddlens.neighbours.points import Points
 
 
@@ -48,7 +47,9 @@ class Twins:
 
 def find_twins(dataset: Dataset, points: Points, job: Job) -> Twins:
     """`points` are the rows' features; images are compared by their pixels."""
+    # Imported late: opening a session needs the records above, but not Numba.
     from oddlens.faults.near_copies import fingerprints, near_pairs
+    from oddlens.neighbours.copies import copy_numbers, linked_sets
 
     values = dataset.values.reshape(len(dataset), -1)
     # Blanks were filled from similar rows, which must not make copies of them.
