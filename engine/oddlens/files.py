@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 import secrets
 import shutil
+import socket
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,13 +20,28 @@ from oddlens.errors import InputError
 
 if TYPE_CHECKING:
     from oddlens.data.dataset import Dataset
+    from oddlens.settings import Settings
+
+
+def hidden_sibling(target: Path) -> Path:
+    """A new name beside `target` for work in progress. What dead processes left there is deleted."""
+    import psutil
+
+    # On a shared drive, a process number means nothing without its computer.
+    prefix = f".oddlens-{zlib.crc32(os.fsencode(socket.gethostname())):08x}-"
+    with suppress(OSError):
+        for left in list(target.parent.glob(f"{prefix}*")):
+            owner = re.fullmatch(r"(\d{1,9})-[0-9a-f]{8}(\.[^.]*)?", left.name.removeprefix(prefix))
+            if owner and not psutil.pid_exists(int(owner[1])):
+                shutil.rmtree(left, ignore_errors=True) if left.is_dir() else left.unlink()
+    return target.parent / f"{prefix}{os.getpid()}-{secrets.token_hex(4)}{target.suffix}"
 
 
 @contextmanager
 def replace_atomically(path: str | Path) -> Iterator[Path]:
     """Yield an empty sibling file with the same suffix, which becomes `path` if the block succeeds."""
     target = Path(os.path.realpath(Path(path).expanduser()))
-    temporary = target.parent / f".oddlens-{secrets.token_hex(6)}{target.suffix}"
+    temporary = hidden_sibling(target)
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
@@ -46,14 +64,26 @@ def replace_atomically(path: str | Path) -> Iterator[Path]:
             temporary.unlink()
 
 
-def refuse_source(path: str | Path, dataset: Dataset) -> None:
-    """Raise `InputError` if writing `path` would overwrite what `dataset` was read from."""
+def refuse_source(path: str | Path, dataset: Dataset, *settings: Settings) -> None:
+    """Raise `InputError` if writing `path` would overwrite what `dataset` or `settings` read."""
     target = Path(path).expanduser()
-    for source in filter(None, (dataset.source, dataset.test_source)):
+    attached = [Path(file) for each in settings for file in (each.embeddings, each.model) if file]
+    for source in filter(None, (dataset.source, dataset.test_source, *attached)):
         with suppress(OSError):  # What does not exist cannot be overwritten.
             # A session that is kept in a source folder must be free to be saved again.
-            if target.is_file() and _belongs_to(target, source) and not is_session(target):
+            is_read = target.is_file() and (
+                _belongs_to(target, source) or _is_listed(target, source, dataset)
+            )
+            if is_read and not is_session(target):
                 raise InputError(f"{path} is part of the data being read. Choose another name or folder.")
+
+
+def _is_listed(target: Path, table: Path, dataset: Dataset) -> bool:
+    """Whether `target` is one of the images that a table of labels names."""
+    if dataset.checksums is None or dataset.ids is None or not table.is_file():
+        return False
+    image, folder = target.resolve(), table.parent.resolve()
+    return image.is_relative_to(folder) and image.relative_to(folder).as_posix() in list(dataset.ids[:])
 
 
 def _belongs_to(target: Path, source: Path) -> bool:

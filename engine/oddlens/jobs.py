@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
+import sys
 import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from oddlens.errors import Cancelled
 
@@ -146,6 +147,14 @@ def explain_wait(detail: str) -> None:
     job = getattr(_this_thread, "job", lambda: None)()
     if job is not None:
         job._meter.explain(job._stage, detail)
+
+
+def exit_at_once(status: int) -> NoReturn:
+    """End the process. An ordinary exit would wait for the calls that a cancel has abandoned."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(status)
 
 
 @cache

@@ -4,29 +4,28 @@ from __future__ import annotations
 
 import argparse
 import gc
-import importlib
 import sys
-import threading
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 
+from oddlens.jobs import exit_at_once
 from oddlens_gui import theme
+from oddlens_gui.first_run import COMPILE_OPTION, compile_kernels
+from oddlens_gui.imports import FOR_FIRST_PAGE, FOR_LATER, import_each
+from oddlens_gui.tasks import Lane
 from oddlens_gui.window import Window
 
-SLOW_IMPORTS = (
-    "oddlens.pipeline",
-    "oddlens.session",
-    "qtawesome",
-    "oddlens_gui.explore.tabs",
-    "scipy.special",
-)
 COLLECT_MILLISECONDS = 2000
+SWITCH_SECONDS = 0.0003
+"""The window's thread takes the GIL many times for one repaint, and each time may wait this long."""
 
 
 def main() -> int:
+    if sys.argv[1:] == [COMPILE_OPTION]:
+        return compile_kernels()
     application = QApplication(sys.argv)
     parser = argparse.ArgumentParser(prog="oddlens-gui", description="Open the Oddlens window.")
     parser.add_argument("path", nargs="?", type=Path, help="a data set or a session")
@@ -37,22 +36,35 @@ def main() -> int:
     application.setApplicationName("Oddlens")
     application.setWindowIcon(theme.logo())
     theme.follow_system(application)
+    sys.setswitchinterval(SWITCH_SECONDS)
     _collect_garbage_on_this_thread(application)
     if arguments.self_test:
         from oddlens_gui.self_test import self_test
 
         return self_test()
-    window = Window(QSettings("Oddlens", "Oddlens"))
+    window = Window(store := QSettings("Oddlens", "Oddlens"))
     sys.excepthook = lambda _kind, error, _trace: window.report("Something went wrong", error)
     window.show()
-    QTimer.singleShot(50, threading.Thread(target=_warm_up, name="imports").start)
+    QTimer.singleShot(50, partial(_warm_up, window))
+    QTimer.singleShot(50, window.first_run.start)
     QTimer.singleShot(0 if path else 50, partial(window.commands.recovering.start, path))
-    return application.exec()
+    status = application.exec()
+    store.sync()
+    exit_at_once(status)
 
 
-def _warm_up() -> None:
-    for module in SLOW_IMPORTS:
-        importlib.import_module(module)
+def _warm_up(window: Window) -> None:
+    """While the user chooses a file, get ready for it."""
+
+    def finished(_: None) -> None:
+        theme.icon("close")  # The first icon loads the font.
+        # A full collection would otherwise walk through all that the libraries hold, each time.
+        gc.freeze()
+        if window.document.analysis is not None:
+            window.document.opened.connect(gc.unfreeze)
+
+    failed = partial(window.report, "Could not load a library")
+    Lane(window).start(partial(import_each, FOR_FIRST_PAGE + FOR_LATER), finished, failed)
 
 
 def _collect_garbage_on_this_thread(application: QApplication) -> None:

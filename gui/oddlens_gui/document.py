@@ -19,6 +19,7 @@ from oddlens_gui import loading
 from oddlens_gui.loading import Content, Origin, Question
 from oddlens_gui.ranked import Ranked
 from oddlens_gui.safekeeping import Safekeeping
+from oddlens_gui.saving import Saver
 from oddlens_gui.tasks import Lane
 
 if TYPE_CHECKING:
@@ -54,6 +55,8 @@ class Document(QObject):
         self.analysis: Analysis | None = None
         self.settings = Settings()
         """What the next analysis will use."""
+        self.cluster = ""
+        """The address of a Dask scheduler. It is not among the settings, which sessions hold."""
         self.profile: Profile | None = None
         """The usual values of each class, unless the samples are images."""
         self.origin: Origin | None = None
@@ -76,6 +79,7 @@ class Document(QObject):
         self._complete: Analysis | None = None
         """What to go back to if an analysis stops while its scores are partial."""
         self._subject: Subject | None = None
+        self._saver = Saver()
         self.safekeeping = Safekeeping(self)
         self.safekeeping.failed.connect(partial(self.failed.emit, "Could not keep a recovery copy"))
 
@@ -149,7 +153,7 @@ class Document(QObject):
     def analyse(self) -> None:
         if self._complete is None or self.work.busy:
             return
-        source, settings = self.reviewed(), self.settings
+        source, settings, cluster = self.reviewed(), self.settings, self.cluster
 
         def work(job: Job) -> Analysis:
             from oddlens.pipeline import analyse
@@ -157,7 +161,9 @@ class Document(QObject):
             def on_partial(analysis: Analysis) -> None:
                 self.work.post(job, partial(self._grown, loading.prepared(analysis)))
 
-            return loading.prepared(analyse(source, settings, job=job, on_partial=on_partial))
+            return loading.prepared(
+                analyse(source, settings, job=job, on_partial=on_partial, cluster=cluster)
+            )
 
         def finished(analysis: Analysis) -> None:
             self.analysing = False
@@ -182,10 +188,7 @@ class Document(QObject):
         target, replacing = path or self.session_path, None if path else subject.session
         assert target is not None
 
-        def work(job: Job) -> SavedSession:
-            from oddlens.session import save_session
-
-            return save_session(analysis, target, job=job, replacing=replacing)
+        work = partial(self._saver.save, analysis, self.settings, target, replacing)
 
         def finished(session: SavedSession) -> None:
             self._subject, self.unsaved = replace(subject, session=session), review.revision != revision

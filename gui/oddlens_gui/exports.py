@@ -19,7 +19,7 @@ from oddlens_gui.document import Document
 if TYPE_CHECKING:
     from oddlens.analysis import Analysis
     from oddlens.export import Exported
-    from oddlens.tabulate import Sheet
+    from oddlens.sheet import Sheet
 
 
 class Exports:
@@ -65,7 +65,7 @@ class Exports:
         self.table("class-shares", class_shares_table)
 
     def table(self, name: str, tabulate: Callable[[Analysis], Sheet]) -> None:
-        from oddlens.tabulate import write_csv
+        from oddlens.sheet import write_csv
 
         self._write(
             "Save table", f"{name}.csv", lambda analysis, path, job: write_csv(tabulate(analysis), path, job)
@@ -103,7 +103,7 @@ class Exports:
             return
 
         def work(job: Job) -> None:
-            refuse_source(path, analysis.dataset)
+            refuse_source(path, analysis.dataset, analysis.settings, document.settings)
             write(analysis, path, job)
 
         name = path.name

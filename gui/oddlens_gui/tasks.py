@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from threading import RLock
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
 from oddlens.errors import Cancelled
 from oddlens.jobs import Job
+from oddlens_gui.imports import import_engine
 
 Result = TypeVar("Result")
 
@@ -31,6 +33,7 @@ class Lane(QObject):
         super().__init__(parent)
         self._pool = ThreadPoolExecutor(threads, "window")
         self._job: Job | None = None
+        self._posting = RLock()
         self._cancelled: Callable[[], None] | None = None
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
@@ -51,6 +54,7 @@ class Lane(QObject):
 
         def run() -> None:
             try:
+                import_engine()
                 job.check()
                 self.post(job, partial(self._end, finished, work(job)))
             except Cancelled:
@@ -63,7 +67,10 @@ class Lane(QObject):
 
     def post(self, job: Job, call: Callable[[], None]) -> None:
         """From any thread: make `call` on the window's thread, unless the task has ended by then."""
-        self._posted.emit(job, call)
+        # A call that a cancel has abandoned may outlive this object, and must not touch it then.
+        with self._posting:
+            if job is self._job:
+                self._posted.emit(job, call)
 
     def cancel(self) -> None:
         if self._job is not None:
@@ -78,7 +85,8 @@ class Lane(QObject):
             call()
 
     def _end(self, callback: Callable[..., None] | None, *arguments: Any) -> None:
-        self._job = self._cancelled = None
+        with self._posting:
+            self._job = self._cancelled = None
         try:
             if callback is not None:
                 callback(*arguments)

@@ -12,6 +12,8 @@ from PySide6.QtWidgets import QMainWindow
 from oddlens_gui.commands import Commands
 from oddlens_gui.dialogs import failures, prompts
 from oddlens_gui.document import Document
+from oddlens_gui.first_run import FirstRun
+from oddlens_gui.help import Help
 from oddlens_gui.pages.start import StartPage
 from oddlens_gui.recent import RecentFiles
 from oddlens_gui.tasks import Lane
@@ -30,12 +32,15 @@ class Window(QMainWindow):
         super().__init__()
         self.document = Document(self)
         self.recent = RecentFiles(store, self)
-        self.commands = Commands(self, self.document, self.recent)
+        self.commands = Commands(self, self.document, self.recent, store)
+        self.help = Help(self, lambda: self.workspace.topic if self.workspace else "README.md")
         self.workspace: Workspace | None = None
         self._may_close = False
 
         self.setCentralWidget(StartPage(self.commands, self.recent))
         self.setStatusBar(StatusBar(self.document, self.commands.cancel))
+        self.first_run = FirstRun(self)
+        self.statusBar().addPermanentWidget(self.first_run)
         self.setAcceptDrops(True)
         self.setWindowTitle("Oddlens")
         self.resize((self.screen().availableSize() - FRAME_ALLOWANCE).boundedTo(PREFERRED_SIZE))
@@ -67,8 +72,11 @@ class Window(QMainWindow):
         event.setAccepted(self._may_close)
         if self._may_close:
             self.hide()
+            self.first_run.stop()
+            # Ending one task can start another.
+            while busy := [lane for lane in self.findChildren(Lane) if lane.busy]:
+                busy[0].cancel()
             for lane in self.findChildren(Lane):
-                lane.cancel()
                 lane.join()
             self.document.safekeeping.discard()
 

@@ -33,10 +33,18 @@ def user(monkeypatch, tmp_path):
     return user
 
 
+@pytest.fixture(autouse=True, scope="module")
+def garbage_is_collected_on_this_thread():
+    """As in the application. A test's Qt objects become garbage only after its fixtures have ended."""
+    gc.disable()
+    yield
+    gc.collect()
+    gc.enable()
+
+
 @pytest.fixture
 def window(qtbot, tmp_path, user):
-    # As in the application, Qt objects must not be collected on a worker.
-    gc.disable()
+    gc.collect(1)
     window = Window(QSettings(str(tmp_path / "settings.ini"), QSettings.Format.IniFormat))
     window.resize(1280, 720)
     with qtbot.waitActive(window):
@@ -46,8 +54,6 @@ def window(qtbot, tmp_path, user):
     window.close()
     window.deleteLater()
     qtbot.wait(1)
-    gc.enable()
-    gc.collect(0)
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("window")]
 
 

@@ -5,8 +5,10 @@ import sys
 from oddlens.cli.commands import app
 from oddlens.cli.output import say_error
 from oddlens.errors import InputError
+from oddlens.jobs import exit_at_once
 
 UNUSABLE_INPUT = 2
+INTERRUPTED = 130
 
 
 def main() -> None:
@@ -15,3 +17,7 @@ def main() -> None:
     except InputError as error:
         say_error(str(error))
         sys.exit(UNUSABLE_INPUT)
+    except SystemExit as ended:
+        if ended.code == INTERRUPTED:
+            exit_at_once(INTERRUPTED)
+        raise

@@ -1,5 +1,6 @@
 """What each command does. The engine is imported late, so that --help is instant."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,7 +13,7 @@ from oddlens.settings import CLASSIFIERS, Settings
 
 if TYPE_CHECKING:
     from oddlens.analysis import Analysis
-    from oddlens.tabulate import Sheet
+    from oddlens.sheet import Sheet
 
 app = typer.Typer(
     help="Find the samples that do not belong in a data set, and measure whether removing them helps.",
@@ -30,8 +31,9 @@ def score(request: Request) -> None:
     """Rank the samples of each class from most to least unusual."""
     from oddlens.tabulate import scores_table
 
+    write = _writer(request)
     analysis = _analyse(request, study=False)
-    _write(request, analysis, scores_table(analysis))
+    write(analysis, scores_table(analysis))
     output.show_top(analysis)
 
 
@@ -49,11 +51,12 @@ def study(
     """Measure whether removing the top N of each ranking helps a classifier."""
     from oddlens.tabulate import study_table
 
+    write = _writer(request)
     given = {"removals": removals, "classifier": classifier}
     analysis = _analyse(
         request, study=True, **{name: value for name, value in given.items() if value is not None}
     )
-    _write(request, analysis, study_table(analysis))
+    write(analysis, study_table(analysis))
     output.show_verdicts(analysis)
 
 
@@ -77,6 +80,7 @@ def compare(
     from oddlens.compare.sheets import agreement_table, metrics_table
     from oddlens.session import is_session
 
+    write = _writer(request)
     chosen = {} if request.detectors or is_session(request.data) else {"detectors": "broad"}
     analysis = _analyse(request, study=False, **chosen)
     with output.progress_bar("Comparing") as job:
@@ -88,7 +92,7 @@ def compare(
         else:
             agreed = agreement(analysis, int(flag) if flag.isdecimal() else None, job)
             sheet, sentence, notices = agreement_table(agreed), agreed.sentence, ()
-    _write(request, analysis, sheet)
+    write(analysis, sheet)
     output.show_notices(notices)
     output.say(f"\n{sentence}\n")
     output.show_table([tuple(sheet.columns), *sheet.shown_rows()])
@@ -107,7 +111,7 @@ def export(
 ) -> None:
     """Write the cleaned data, a manifest of the changes, the scores and a report."""
     from oddlens.export import export, with_top_removed
-    from oddlens.session import is_session, open_session
+    from oddlens.session import RECOVERED, is_session, open_session
     from oddlens.tabulate import removal_preview
 
     if session.exists() and not is_session(session):
@@ -116,7 +120,7 @@ def export(
         analysis = open_session(session, job)
     with output.progress_bar("Exporting") as job:
         done = export(analysis, out, remove_top=remove_top, ranking=ranking, job=job)
-    output.show_notices(done.notices)
+    output.show_notices([RECOVERED] * (RECOVERED in analysis.notices) + list(done.notices))
     sheet = removal_preview(analysis, with_top_removed(analysis, remove_top, ranking))
     output.show_table([tuple(name.lower() for name in sheet.columns), *sheet.shown_rows()])
     output.say(
@@ -159,7 +163,7 @@ def _analyse(request: Request, *, study: bool, **changes: Any) -> "Analysis":
     with output.progress_bar("Reading") as job:
         opened = open_any(request.data, ReadOptions(**request.fields_of(ReadOptions)), job)
     for path in filter(None, (request.csv, request.save)):
-        refuse_source(path, opened.dataset)
+        refuse_source(path, opened.dataset, opened.settings)
     output.show_data(opened.dataset)
     parameters = {**opened.settings.parameters, **request.parsed_assignments()}
     with output.progress_bar("Analysing") as job:
@@ -182,13 +186,20 @@ def _check_outputs(request: Request) -> None:
         raise InputError(f"--csv would overwrite {request.csv}. Choose another file.")
 
 
-def _write(request: Request, analysis: "Analysis", sheet: "Sheet") -> None:
+def _writer(request: Request) -> Callable[["Analysis", "Sheet"], None]:
+    """Made before the work, so that what a window saves in the meantime is not overwritten."""
     from oddlens.session import save_session
-    from oddlens.tabulate import write_csv
+    from oddlens.session.recovery import SavedSession
+    from oddlens.sheet import write_csv
 
-    if request.save:
-        with output.progress_bar("Saving the session") as job:
-            save_session(analysis, request.save, job)
-    if request.csv:
-        with output.progress_bar("Writing the table") as job:
-            write_csv(sheet, request.csv, job)
+    before = SavedSession.at(request.save) if request.save and request.save.is_file() else None
+
+    def write(analysis: "Analysis", sheet: "Sheet") -> None:
+        if request.save:
+            with output.progress_bar("Saving the session") as job:
+                save_session(analysis, request.save, job, replacing=before)
+        if request.csv:
+            with output.progress_bar("Writing the table") as job:
+                write_csv(sheet, request.csv, job)
+
+    return write

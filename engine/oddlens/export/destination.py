@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from oddlens.data.dataset import Dataset
 from oddlens.data.exported import DATA
 from oddlens.data.images.sources import Folder, source_at
 from oddlens.errors import InputError
+from oddlens.files import hidden_sibling
 
 
 def check_destination(folder: str | Path, dataset: Dataset) -> Path:
@@ -31,7 +31,7 @@ def check_destination(folder: str | Path, dataset: Dataset) -> Path:
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:
     """Yield a hidden sibling with an empty data folder, which becomes `target` if the block succeeds."""
-    stage = target.parent / f".oddlens-export-{secrets.token_hex(6)}"
+    stage = hidden_sibling(target)
     try:
         with _writing(target):
             (stage / DATA).mkdir(parents=True)

@@ -19,9 +19,10 @@ from oddlens.session.manifest import describe, rebuild
 from oddlens.session.recovery import SavedSession, claim_abandoned
 from oddlens.session.storage import read_arrays, write_arrays
 
-__all__ = ["FORMAT", "is_session", "open_session", "save_session"]
+__all__ = ["FORMAT", "RECOVERED", "is_session", "open_session", "save_session"]
 
 FORMAT = 1
+RECOVERED = "The decisions include those recovered from a window that ended without saving."
 _MANIFEST = "manifest"
 
 
@@ -31,10 +32,11 @@ def save_session(
     """With `replacing`, refuse to overwrite a file that is no longer that one."""
     import h5py
 
-    refuse_source(path, analysis.dataset)
+    refuse_source(path, analysis.dataset, analysis.settings)
     manifest, arrays = describe(analysis)
     arrays[_MANIFEST] = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
-    with (job or Job()).part(1.0, "Saving") as step, replace_atomically(path) as temporary:
+    # In this order, so that a save that raises `Cancelled` has replaced nothing.
+    with replace_atomically(path) as temporary, (job or Job()).part(1.0, "Saving") as step:
         try:
             # From this version on, HDF5 checksums its own structures.
             with h5py.File(temporary, "w", libver=("v110", "v110"), locking=False) as file:
@@ -46,7 +48,7 @@ def save_session(
         if replacing is not None and replacing.path.exists() and SavedSession.at(path) != replacing:
             raise InputError(
                 f"{path} was changed by another window or program after it was opened here. "
-                "To keep both versions, use Save session as."
+                "To keep both versions, save the session under another name."
             )
         written = SavedSession.at(temporary)
     return replace(written, path=Path(path).expanduser().resolve())
@@ -77,6 +79,5 @@ def _with_recovered(analysis: Analysis, path: Path) -> Analysis:
     decisions, lost = carry_over(work.decisions, work.subject.identity, Identity.of(analysis.dataset))
     if lost:
         return analysis
-    notice = "The decisions include those recovered from a window that ended without saving."
-    notices = tuple(dict.fromkeys((*analysis.scoring_notices, notice)))
+    notices = tuple(dict.fromkeys((*analysis.scoring_notices, RECOVERED)))
     return replace(analysis, decisions=decisions, scoring_notices=notices)

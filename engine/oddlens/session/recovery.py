@@ -159,7 +159,9 @@ def claim_abandoned(session: SavedSession | None = None) -> Abandoned | None:
     The caller owns it, and must release or discard it.
     """
     found: list[Abandoned] = []
-    for folder in recovery_root().glob("[0-9a-f]" * 16):
+    # A kill can leave a lock without its folder.
+    paths = (path for ending in ("", ".lock") for path in recovery_root().glob("[0-9a-f]" * 16 + ending))
+    for folder in {path.with_suffix("") for path in paths}:
         # A folder is left alone if it is locked, unreadable, or written by another version.
         with suppress(OSError):
             recovery, work = Recovery(folder), None

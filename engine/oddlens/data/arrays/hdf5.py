@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from oddlens.arrays import Array, spans
+from oddlens.data.arrays.hdf5_heaps import check_heaps
 from oddlens.data.limits import MOST_ARRAYS, MOST_COMPRESSION
 from oddlens.data.stored import BLOCK_BYTES, Stored, reading, require_size, row_spans
 from oddlens.errors import InputError
@@ -80,6 +81,8 @@ def list_arrays(path: Path) -> list[Stored]:
 def _rows(path: Path, name: str) -> Iterator[Array]:
     with open_hdf5(path) as file:
         dataset = file[name]
+        if dataset.dtype.hasobject:
+            check_heaps(file, path)
         step = row_spans(dataset.shape, dataset.dtype.itemsize)[0].stop
         if dataset.chunks:
             # Whole chunks, so that none is unpacked twice.

@@ -48,7 +48,7 @@ def _describe(path: Path, name: str, opener: Opener, most_bytes: int) -> Stored:
         read_header = npy_format.read_array_header_1_0 if old else npy_format.read_array_header_2_0
         try:
             shape, by_columns, dtype = read_header(stream)
-        except (TokenError, SyntaxError, TypeError) as error:
+        except (TokenError, SyntaxError, TypeError, MemoryError) as error:
             raise ValueError("its header is garbled") from error
         start = stream.tell()
     if not dtype.hasobject:

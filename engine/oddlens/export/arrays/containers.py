@@ -15,8 +15,9 @@ from numpy.lib import format as npy_format
 from oddlens.arrays import Array
 from oddlens.data.arrays import idx
 from oddlens.data.arrays.hdf5 import checked_datasets, open_hdf5
+from oddlens.data.arrays.hdf5_heaps import check_heaps
 from oddlens.data.arrays.origin import Container
-from oddlens.data.stored import row_spans
+from oddlens.data.stored import reading, row_spans
 from oddlens.jobs import Job
 
 Named = Iterable[tuple[str, Array, Job]]
@@ -70,6 +71,8 @@ def _write_hdf5(arrays: Named, path: Path, source_path: Path | None) -> None:
         source: Any = {}
         if source_path:
             source = stack.enter_context(h5py.File(source_path, "r", locking=False))
+            with reading(source_path):
+                check_heaps(source, source_path)
         try:
             with h5py.File(path, "x", locking=False) as file:
                 for name, array, job in arrays:
@@ -118,4 +121,6 @@ def read_whole(container: Container, name: str) -> Array:
             return np.asarray(archive[name])
     with open_hdf5(container.path) as file:
         dataset = checked_datasets(file, container.path)[name]
+        if dataset.dtype.hasobject:
+            check_heaps(file, container.path)
         return np.asarray(dataset[()] if dataset.shape is not None else [], dataset.dtype)
