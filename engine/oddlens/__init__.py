@@ -24,9 +24,9 @@ if TYPE_CHECKING:
     from oddlens.session import open_session as open_session
     from oddlens.session import save_session as save_session
     from oddlens.settings import Settings as Settings
+    from oddlens.sheet import write_csv as write_csv
     from oddlens.tabulate import scores_table as scores_table
     from oddlens.tabulate import study_table as study_table
-    from oddlens.tabulate import write_csv as write_csv
 
 _NAMES = {
     "analysis": ["Analysis"],
@@ -41,7 +41,8 @@ _NAMES = {
     "review.review": ["Review"],
     "session": ["open_session", "save_session"],
     "settings": ["Settings"],
-    "tabulate": ["scores_table", "study_table", "write_csv"],
+    "sheet": ["write_csv"],
+    "tabulate": ["scores_table", "study_table"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = ["sample"]

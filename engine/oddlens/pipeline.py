@@ -168,10 +168,10 @@ def _with_scores(
 def _with_study(analysis: Analysis, features: Features, missing: Sequence[Detector], job: Job) -> Analysis:
     known = Scores(analysis.scores, analysis.suspicion) if analysis.settings.part == "train" else None
     new = study_rankings(analysis.dataset, features, analysis.settings, missing, known, job)
-    ranked = ranked_keys(analysis)
+    keys = list(analysis.scores)
     return replace(
         analysis,
-        study=with_curves(ranked, analysis.study, new.removal),
-        relabelling=with_curves(ranked, analysis.relabelling, new.relabelling),
+        study=with_curves(keys, analysis.study, new.removal),
+        relabelling=with_curves(keys, analysis.relabelling, new.relabelling),
         study_notices=new.notices,
     )

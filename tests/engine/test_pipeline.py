@@ -229,3 +229,17 @@ def test_a_new_batch_needs_neither_labels_nor_truth(tmp_path, suffix):
     data = oddlens.load(train, test=batch, label="kind", truth="bad")
     assert (list(data.labels[60:]), list(data.truth)) == ([-1] * 5, [*truth, *[False] * 5])
     assert len(oddlens.analyse(data, detectors="knn", fit="normal").ranking()) == 5
+
+
+def test_a_detector_that_fails_only_in_the_study_gets_no_verdict(monkeypatch):
+    scored = oddlens.analyse(dataset(*blobs(200)), detectors="lof,knn", study=False)
+    fit = scoring.fit_detector
+    monkeypatch.setattr(scoring, "fit_detector", lambda d, *rest: 1 / 0 if d.key == "lof" else fit(d, *rest))
+    result = oddlens.analyse(scored)
+    assert list(result.verdicts) == ["knn"]
+    assert "LOF" in result.study_notices[0]
+
+
+def test_a_lone_test_sample_has_no_score_but_the_study_runs():
+    result = oddlens.analyse(dataset(*blobs(40), train_count=39), detectors="knn", part="test")
+    assert (len(result.ranking()), result.verdicts["knn"].outcome) == (0, "too few samples to tell")

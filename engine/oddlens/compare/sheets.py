@@ -4,7 +4,7 @@ import numpy as np
 
 from oddlens.compare.agreement import Agreement
 from oddlens.compare.evaluation import Comparison
-from oddlens.tabulate import Sheet
+from oddlens.sheet import Sheet
 
 METRICS = {
     "roc_auc": "ROC AUC",

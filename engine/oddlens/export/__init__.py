@@ -14,7 +14,8 @@ from oddlens.export.images import write_images
 from oddlens.export.report import render_report
 from oddlens.export.tables import write_table
 from oddlens.jobs import Job
-from oddlens.tabulate import scores_table, write_csv
+from oddlens.sheet import write_csv
+from oddlens.tabulate import scores_table
 
 __all__ = ["Exported", "check_destination", "export", "export_cleaned", "with_top_removed"]
 

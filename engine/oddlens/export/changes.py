@@ -14,7 +14,7 @@ from oddlens.data.dataset import Dataset
 from oddlens.data.exported import Guide
 from oddlens.errors import InputError
 from oddlens.review.decisions import REMOVE, UNDECIDED, Decisions
-from oddlens.tabulate import Sheet
+from oddlens.sheet import Sheet
 
 
 def own_decisions(analysis: Analysis) -> Decisions:

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from oddlens.algebra import inverse_root, squared_distances, squared_norms
 from oddlens.arrays import Array, spans
-from oddlens.faults.algebra import inverse_root, squared_distances, squared_norms
 from oddlens.faults.calibration import Calibration
 from oddlens.faults.sampling import spread_over_classes
 from oddlens.jobs import Job

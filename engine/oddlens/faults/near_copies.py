@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from oddlens.algebra import Components, squared_distances
 from oddlens.arrays import Array, spans
 from oddlens.data.dataset import Dataset
 from oddlens.data.pixels import grey, resample
-from oddlens.faults.algebra import Components, squared_distances
 from oddlens.jobs import Job
 from oddlens.neighbours.points import Points
 from oddlens.neighbours.search import Index

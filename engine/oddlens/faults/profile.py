@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from oddlens.algebra import inverse_root, squared_distances, squared_norms
 from oddlens.arrays import Array
-from oddlens.faults.algebra import inverse_root, squared_distances, squared_norms
 from oddlens.faults.spaces import Placed
 from oddlens.jobs import Job
 from oddlens.neighbours.points import Points

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from oddlens.algebra import Components
 from oddlens.arrays import Array
 from oddlens.data.pixels import grey, resample
-from oddlens.faults.algebra import Components
 from oddlens.features.gradients import describe
 from oddlens.features.samples import Samples
 

@@ -53,12 +53,14 @@ def find_twins(dataset: Dataset, points: Points, job: Job) -> Twins:
 
     values = dataset.values.reshape(len(dataset), -1)
     # Blanks were filled from similar rows, which must not make copies of them.
-    gaps = None if dataset.is_images or values.dtype.kind != "f" else ~np.isfinite(values).all(axis=1)
-    if gaps is not None and gaps.any():
+    gaps = np.zeros(len(values), bool)
+    if not dataset.is_images and values.dtype.kind == "f":
+        gaps |= ~np.isfinite(values).all(axis=1)
+    if gaps.any():
         values = np.nan_to_num(values, nan=-np.inf, posinf=np.inf, neginf=-np.inf)
     copies = copy_numbers(Points.of_numbers(values))
     firsts = np.unique(copies, return_index=True)[1]
-    whole = np.arange(len(firsts)) if gaps is None else np.flatnonzero(~gaps[firsts])
+    whole = np.flatnonzero(~gaps[firsts])
     with job.part(0.2) as step:
         compared = fingerprints(dataset, firsts, step) if dataset.is_images else points[firsts[whole]]
     with job.part(0.8) as step:

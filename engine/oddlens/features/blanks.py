@@ -70,9 +70,8 @@ class Filler:
     def _join_copies(self, job: Job) -> None:
         """Give equal rows with blanks the same donors, so that they stay equal."""
         values = self._values
-        factors = np.random.default_rng(0).integers(2**64, size=values.shape[1], dtype=np.uint64) | np.uint64(
-            1
-        )
+        factors = np.random.default_rng(0).integers(2**64, size=values.shape[1], dtype=np.uint64)
+        factors |= np.uint64(1)
 
         def fingerprint(span: slice) -> tuple[Array, Array]:
             gapped = span.start + _gapped(values[span])

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from oddlens.algebra import Components
 from oddlens.arrays import Array, spans
-from oddlens.faults.algebra import Components
 from oddlens.jobs import Job
 from oddlens.neighbours.points import Points
 from oddlens.study.edits import REMOVED, Edit

@@ -9,6 +9,7 @@ import numpy as np
 
 from oddlens.arrays import Array
 from oddlens.data.dataset import UNLABELLED, Dataset
+from oddlens.data.wording import listed
 from oddlens.detectors import Detector
 from oddlens.faults.odds import Suspicion
 from oddlens.features import Features, extract
@@ -44,35 +45,30 @@ def study_rankings(
     """`known` are the scores of the whole training part, if those are at hand."""
     folds = make_folds(dataset, features.points, settings.seed)
     removals, notices = choose_removals(settings.removals, min(len(fold.train) for fold in folds))
-    rng, results = np.random.default_rng(settings.seed), []
+    rng, results, unranked = np.random.default_rng(settings.seed), [], set()
     for fold in folds:
         with job.part(1 / len(folds)) as step:
-            fold_features = _unseen_features(dataset, features, settings, fold, step)
+            unseen = _unseen_features(dataset, features, settings, fold, step)
             # With a test set of the user's, the scores at hand have seen no test sample.
             scores = None if known is None or fold.is_own_split(dataset) else known[fold.train]
             with step.part(0 if scores else 0.7, detail="for the study") as scoring:
                 scores = scores or score_samples(
-                    Samples(dataset, fold_features, fold.train), detectors, settings, scoring
+                    Samples(dataset, unseen, fold.train), detectors, settings, scoring
                 )
+            unranked |= {d.key for d in detectors if np.isnan(scores.by_key[d.key]).all()}
             edits = _edits(scores, detectors, dataset.labels[fold.train], settings.merge, removals)
             with step.part(0.3 if fold.is_own_split(dataset) else 1) as measuring:
-                results.append(
-                    measure_fold(
-                        dataset,
-                        fold_features.points,
-                        fold,
-                        edits,
-                        removals,
-                        rng,
-                        measuring,
-                        settings.classifier,
-                    )
+                result = measure_fold(
+                    dataset, unseen.points, fold, edits, removals, rng, measuring, settings.classifier
                 )
+        results.append(result)
     both = pool(dataset, folds, results, removals, features.kind)
-    relabelled = {
-        key.removeprefix(_RELABEL): curve for key, curve in both.curves.items() if key.startswith(_RELABEL)
-    }
-    removal = replace(both, curves={detector.key: both.curves[detector.key] for detector in detectors})
+    # Without scores, a curve would measure the order of the file.
+    keys = [detector.key for detector in detectors if detector.key not in unranked]
+    if names := [detector.name for detector in detectors if detector.key in unranked]:
+        notices += (f"The study leaves out what could not score its training samples: {listed(names)}.",)
+    removal = replace(both, curves={key: both.curves[key] for key in keys})
+    relabelled = {key: both.curves[_RELABEL + key] for key in keys if _RELABEL + key in both.curves}
     return Studied(
         removal,
         replace(both, curves=relabelled, action="relabelling") if relabelled else None,
@@ -97,18 +93,10 @@ def study_of_decisions(
             raise StudyImpossible("The decisions leave no training sample to learn from.")
         with job.part(1 / len(folds)) as step:
             points = _unseen_features(dataset, features, settings, fold, step).points
-            results.append(
-                measure_fold(
-                    dataset,
-                    points,
-                    fold,
-                    {DECISIONS: edit},
-                    np.array([removed]),
-                    rng,
-                    step,
-                    settings.classifier,
-                )
+            result = measure_fold(
+                dataset, points, fold, {DECISIONS: edit}, np.array([removed]), rng, step, settings.classifier
             )
+        results.append(result)
     used = np.unique(np.concatenate([fold.train[changed[fold.train]] for fold in folds]))
     study = pool(dataset, folds, results, np.array([len(used)]), features.kind)
     saw_test = study.own_split or settings.part == "test" or bool(decisions.made[dataset.train_count :].any())

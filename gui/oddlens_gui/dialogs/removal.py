@@ -15,7 +15,8 @@ from oddlens.jobs import Job
 from oddlens.pipeline import study_decisions
 from oddlens.review.decisions import REMOVE, Decisions
 from oddlens.review.review import Counts
-from oddlens.tabulate import Sheet, removal_preview
+from oddlens.sheet import Sheet
+from oddlens.tabulate import removal_preview
 from oddlens_gui.dialogs.prompts import ok_cancel
 from oddlens_gui.document import Document
 from oddlens_gui.tasks import Lane

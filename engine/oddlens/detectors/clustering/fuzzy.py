@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from oddlens.algebra import squared_distances
 from oddlens.arrays import Array
 from oddlens.detectors.projections.principal import centred_chunks
-from oddlens.faults.algebra import squared_distances
 from oddlens.jobs import Job
 from oddlens.neighbours.copies import Distinct
 

@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 
+from oddlens.algebra import inverse_root, squared_norms
 from oddlens.arrays import Array, spans
 from oddlens.detectors.chunks import VALUES_PER_CHUNK, each_chunk
 from oddlens.jobs import Job
@@ -77,7 +78,7 @@ class Gaussian:
 
     @classmethod
     def of_full_rank(cls, mean: Array, covariance: Array, dtype: type = np.float64) -> Gaussian:
-        whitening = _invert_lower(np.linalg.cholesky(covariance)).T
+        whitening = inverse_root(covariance)
         blocks = spans(len(mean), max(64, len(mean) // 6))
         return cls(
             mean.astype(dtype), tuple(np.array(whitening[: b.stop, b], dtype, order="C") for b in blocks)
@@ -97,7 +98,7 @@ class Gaussian:
             centred, total = values - self.mean, np.zeros(len(values))
             for block in self.whitening:
                 white = centred[:, : len(block)] @ block
-                total += np.einsum("ij,ij->i", white, white)
+                total += squared_norms(white)
             return total
 
         return each_chunk(measure, points, job, ROWS_PER_PRODUCT) / _normal_limit(max(1, rank))
@@ -155,17 +156,6 @@ def principal_axes(covariance: Array) -> tuple[Array, Array]:
     directions = np.zeros((len(covariance), len(kept)))
     directions[varying] = vectors[:, kept]
     return variances[kept], directions
-
-
-def _invert_lower(matrix: Array) -> Array:
-    """By halves. NumPy has no triangular inverse, and SciPy's holds the GIL."""
-    if len(matrix) <= 48:
-        return np.linalg.inv(matrix)
-    half, inverse = len(matrix) // 2, np.zeros_like(matrix)
-    first = inverse[:half, :half] = _invert_lower(matrix[:half, :half])
-    second = inverse[half:, half:] = _invert_lower(matrix[half:, half:])
-    inverse[half:, :half] = -second @ (matrix[half:, :half] @ first)
-    return inverse
 
 
 @cache

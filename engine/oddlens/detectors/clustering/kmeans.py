@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from oddlens.algebra import squared_norms
 from oddlens.arrays import Array, spans
 from oddlens.detectors.chunks import each_chunk
 from oddlens.detectors.clustering.lloyd import Run, run_kmeans
@@ -99,4 +100,4 @@ def adjusted_rand_indices(labels: Array, weights: Array) -> Array:
 
 
 def _lengths(vectors: Array) -> Array:
-    return np.asarray(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)))
+    return np.asarray(np.sqrt(squared_norms(vectors)))

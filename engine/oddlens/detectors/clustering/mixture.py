@@ -9,9 +9,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from oddlens.algebra import inverse_root
 from oddlens.arrays import Array
 from oddlens.detectors.chunks import each_chunk
-from oddlens.faults.algebra import inverse_root
 from oddlens.jobs import Job
 from oddlens.neighbours.points import Points
 

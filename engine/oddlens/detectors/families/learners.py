@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
+from oddlens.algebra import squared_norms
 from oddlens.arrays import Array, spans
 from oddlens.detectors.counting.columns import SMALLEST_SPREAD, Columns, fitted_by, rescaled
 from oddlens.detectors.group import Group
 from oddlens.detectors.learning.isolation import Forest
 from oddlens.detectors.learning.network import Network
 from oddlens.detectors.records import Family, Fitted, Parameter
-from oddlens.faults.algebra import squared_norms
 from oddlens.jobs import Job
 
 FAMILY = Family("Trees and networks", position=62)

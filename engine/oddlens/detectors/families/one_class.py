@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from oddlens.algebra import inverse_root, squared_norms
 from oddlens.arrays import Array, spans
 from oddlens.detectors.group import Batch, Group
 from oddlens.detectors.learning.boundary import ROWS_PER_BLOCK, Programme, Solution, Space, gaps, settled
 from oddlens.detectors.records import Family, Fitted, Parameter
-from oddlens.faults.algebra import inverse_root, squared_norms
 from oddlens.jobs import Job
 
 FAMILY = Family("One-class", position=64)

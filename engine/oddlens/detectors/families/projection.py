@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from oddlens.algebra import squared_norms
 from oddlens.arrays import Array
 from oddlens.detectors.chunks import each_chunk
 from oddlens.detectors.clustering.fuzzy import fuzzy_centres, memberships
@@ -19,7 +20,6 @@ from oddlens.detectors.projections import sammon, som
 from oddlens.detectors.projections.depth import depths
 from oddlens.detectors.projections.principal import principal_components
 from oddlens.detectors.records import Family, Fitted, Parameter
-from oddlens.faults.algebra import squared_norms
 from oddlens.jobs import Job
 from oddlens.neighbours.points import Points
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from oddlens.algebra import squared_norms
 from oddlens.arrays import Array, spans
 from oddlens.detectors.chunks import each_chunk
 from oddlens.detectors.clustering.gaussians import Projection
@@ -22,7 +23,6 @@ from oddlens.detectors.families.distance import kth_distance
 from oddlens.detectors.group import Group
 from oddlens.detectors.learning.boundary import ROWS_PER_BLOCK
 from oddlens.detectors.records import Family, Fitted, Parameter
-from oddlens.faults.algebra import squared_norms
 from oddlens.jobs import Job
 from oddlens.neighbours.points import Points
 

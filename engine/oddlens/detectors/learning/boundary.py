@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from oddlens.algebra import squared_norms
 from oddlens.arrays import Array, spans
 from oddlens.compiled import kernel
 from oddlens.detectors.counting.columns import SMALLEST_SPREAD, Columns, rescaled
-from oddlens.faults.algebra import squared_norms
 from oddlens.jobs import Job
 from oddlens.neighbours.copies import Distinct
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from oddlens.algebra import squared_distances, squared_norms
 from oddlens.arrays import Array
 from oddlens.detectors.chunks import each_chunk
 from oddlens.detectors.pairs import each_run
 from oddlens.detectors.projections.principal import centred, centred_chunks, principal_components
-from oddlens.faults.algebra import squared_distances, squared_norms
 from oddlens.jobs import Job
 from oddlens.neighbours.copies import Distinct
 from oddlens.neighbours.points import Points

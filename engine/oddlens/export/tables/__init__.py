@@ -17,7 +17,7 @@ from oddlens.export.tables.part import Part
 from oddlens.export.tables.text import write_text
 from oddlens.export.tables.workbook import write_workbook
 from oddlens.jobs import Job
-from oddlens.tabulate import spreadsheet_text
+from oddlens.sheet import spreadsheet_text
 
 
 def write_table(changes: Changes, folder: Path, job: Job, notices: list[str]) -> Written:

@@ -14,7 +14,7 @@ from oddlens.data.wording import counted
 from oddlens.errors import InputError
 from oddlens.export.tables.part import Part
 from oddlens.jobs import Job
-from oddlens.tabulate import quoted_cell, spreadsheet_text
+from oddlens.sheet import quoted_cell, spreadsheet_text
 
 
 def write_text(part: Part, path: Path, job: Job, notices: list[str]) -> None:

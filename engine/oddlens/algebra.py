@@ -15,7 +15,8 @@ def inverse_root(matrix: Array) -> Array:
 
 
 def _invert_lower(lower: Array) -> Array:
-    if len(lower) <= 128:
+    """By halves, since NumPy has no triangular inverse."""
+    if len(lower) <= 48:
         return np.linalg.inv(lower)
     half, inverse = len(lower) // 2, np.zeros_like(lower)
     inverse[:half, :half] = top = _invert_lower(lower[:half, :half])
