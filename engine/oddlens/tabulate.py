@@ -11,8 +11,7 @@ from oddlens.detectors import ranking_name
 from oddlens.errors import InputError
 from oddlens.explain.reasons import Reason, Reasons
 from oddlens.review.decisions import Decisions
-from oddlens.sheet import Sheet as Sheet
-from oddlens.sheet import write_csv as write_csv
+from oddlens.sheet import Sheet
 from oddlens.study.results import DECISIONS
 
 SHARES_TOP = 1000
