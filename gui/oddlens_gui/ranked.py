@@ -37,7 +37,7 @@ class Ranked:
         if not analysis.is_partial:
             reasons, cut = reasons or Reasons(analysis), suggested_cut(analysis, key)
             is_suggested[order[:cut]], kinds[analysis.scored] = True, reasons.kinds
-        return cls(analysis, key, order, analysis.class_rankings(key), cut, is_suggested, kinds, reasons)
+        return cls(analysis, key, order, analysis.by_class(order), cut, is_suggested, kinds, reasons)
 
     def sentence(self, sample: int) -> str:
         return self.reasons.sentence(sample) if self.reasons and self.kinds[sample] else ""
@@ -61,7 +61,8 @@ class Ranked:
             return None
         is_likely = suspicion.label_odds[sample - self.analysis.scored.start] > 0
         is_suspected = self.key == "wrong-label" or kinds & (Reason.WRONG_LABEL | Reason.CONFLICT)
-        return label if is_likely or is_suspected else None
+        is_missing = self.analysis.dataset.labels[sample] < 0
+        return label if is_likely or is_suspected or is_missing else None
 
     def gist(self, sample: int) -> str:
         """The main reason in a word or two, to fit under a thumbnail."""

@@ -120,10 +120,11 @@ def _style_sheet(t: Theme, points: float) -> str:
     QToolButton {{ border: 1px solid transparent; border-radius: 6px; padding: 5px 8px; }}
     QToolButton::menu-indicator {{ image: none; }}
     QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
-    QRadioButton::indicator:unchecked, QTreeView::indicator:unchecked {{ width: 12px; height: 12px;
-        border: 1px solid {t.muted}; }}
+    QCheckBox::indicator:unchecked, QRadioButton::indicator:unchecked, QTreeView::indicator:unchecked {{
+        width: 12px; height: 12px; border: 1px solid {t.muted}; }}
     QRadioButton::indicator:unchecked {{ border-radius: 7px; }}
     QComboBox {{ min-height: 26px; combobox-popup: 0; }}
+    QComboBox:focus {{ color: {t.accent}; }}
     QMenuBar, #toolbar, QStatusBar {{ background: {t.surface}; }}
     QMenuBar::item:selected {{ background: {t.tint}; }}
     #toolbar {{ border-bottom: 1px solid {t.border}; }}
@@ -142,6 +143,7 @@ def _style_sheet(t: Theme, points: float) -> str:
     QTabBar::tab {{ padding: 7px 14px; margin-bottom: 4px; color: {t.muted};
         border-bottom: 2px solid transparent; }}
     QTabBar::tab:selected {{ color: {t.text}; border-color: {t.accent}; }}
+    QTabBar::tab:focus {{ background: {t.tint}; }}
     QTableView, QHeaderView, #card QListView {{ background: {t.surface}; border: none; }}
     QHeaderView::section {{ background: {t.surface}; color: {t.muted}; border: none; padding: 5px 6px;
         border-bottom: 1px solid {t.border}; }}

@@ -197,3 +197,9 @@ def test_the_approximate_search_finds_the_near_copies_of_the_exact_one(monkeypat
     monkeypatch.setattr(near_copies, "MOST_SEARCHED_EXACTLY", 1000)
     np.testing.assert_array_equal(near_copies.near_pairs(Points.of_numbers(values), False, Job()), exact)
     np.testing.assert_array_equal(exact, [np.arange(200), np.roll(np.arange(200), 100)])
+
+
+def test_one_of_two_copies_that_disagree_is_a_suspect_even_where_classes_overlap():
+    values, labels = blobs(500, spread=4)
+    values[1], labels[1] = values[0], (labels[0] + 1) % 3
+    assert np.sum(analysed(values, labels).scores["wrong-label"][:2] > 0) == 1

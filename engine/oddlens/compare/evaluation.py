@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from oddlens.analysis import Analysis
 from oddlens.arrays import Array
 from oddlens.compare.metrics import Metrics, measure
+from oddlens.data.wording import counted
 from oddlens.detectors import ranking_name, resolve
 from oddlens.errors import InputError
 from oddlens.features import Features, extract
@@ -21,6 +22,7 @@ from oddlens.review.decisions import KEEP
 from oddlens.scoring import reference_for, score_samples
 from oddlens.study.folds import case_numbers, deal
 
+FEWEST_TO_JUDGE = 5
 TRUTHS = {"column": "The known outliers", "decisions": "My decisions"}
 SPLITS = {"all": "All scored samples", "70/30": "Fitted on 70%, tested on 30%"}
 FLAGS = {"known": "As many as there are outliers", "suggested": "Down to the suggested cut-off"}
@@ -40,6 +42,8 @@ class Comparison:
     def sentence(self) -> str:
         results = [(m, key, kind) for kind, by_key in self.by_features.items() for key, m in by_key.items()]
         best, key, kind = max(results, key=lambda result: result[0].average_precision)
+        if self.outliers < FEWEST_TO_JUDGE:
+            return f"With only {counted(self.outliers, 'known outlier')}, it is too early to say which detector is best."
         if best.roc_auc < 0.6:
             return f"No detector finds the {self.outliers:,} outliers much better than chance."
         return (

@@ -17,7 +17,7 @@ from oddlens.jobs import Job
 
 MOST_FITTED = 20_000
 MOST_CLASSES = 5000
-LONE_LABEL_ODDS = 0.5
+SUSPECT_ODDS = 0.5
 COPY_WEIGHT = 2.0
 """Where copies disagree, each label gains this times the log of its number of copies."""
 
@@ -30,6 +30,7 @@ class LabelCheck:
         self.notices: list[str] = []
         labelled = cases.labels != UNLABELLED
         self._disputed = labelled & (np.bincount(cases.points, labelled)[cases.points] > 1)
+        self._disputes_are_rare = self._disputed.mean() < 0.1
         majority = 2 * cases.counts > np.bincount(cases.points, cases.counts * labelled)[cases.points]
         sizes = np.bincount(cases.labels[labelled & majority], minlength=1)
         self._classes = np.flatnonzero(sizes >= 2)
@@ -64,29 +65,33 @@ class LabelCheck:
             return doubts, suggested
         fitted_as = np.full(len(rows), -1) if cases is None else self._fitted_as[self._cases.points[cases]]
         logits = self._classifier.log_probabilities(self._inputs(rows), fitted_as)
-        if cases is not None:
-            self._add_votes_of_copies(logits, cases)
+        outvoted = [] if cases is None else self._add_votes_of_copies(logits, cases)
         suggested, known = logits.argmax(axis=1), np.isin(labels, self._classes)
         doubts[known], suggested[known] = doubt(
             logits[known], np.searchsorted(self._classes, labels[known]), self._shares
         )
+        if self._disputes_are_rare:  # Then one of the labels is wrong, however alike the classes look.
+            doubts[outvoted] = np.fmax(doubts[outvoted], SUSPECT_ODDS - self.prior_odds)
         if self._has_large_classes and cases is not None:
             # Among large classes, a class of one is more often a mistyped label than a class.
-            doubts[~known & (labels != UNLABELLED) & ~self._disputed[cases]] = (
-                LONE_LABEL_ODDS - self.prior_odds
-            )
+            doubts[~known & (labels != UNLABELLED) & ~self._disputed[cases]] = SUSPECT_ODDS - self.prior_odds
         return doubts, self._classes[suggested]
 
     def _inputs(self, rows: Array) -> Array:
         return rows if self._relevance is None else _tamed(rows) * self._relevance
 
-    def _add_votes_of_copies(self, logits: Array, cases: Array) -> None:
-        points, labels = self._cases.points, self._cases.labels
+    def _add_votes_of_copies(self, logits: Array, cases: Array) -> list[int]:
+        """Returns the rows whose label loses to that of a copy."""
+        points, labels, outvoted = self._cases.points, self._cases.labels, []
         for row in np.flatnonzero(self._disputed[cases]):
             copies = np.arange(*np.searchsorted(points, points[cases[row]] + np.array([0, 1], points.dtype)))
             copies = copies[np.isin(labels[copies], self._classes)]
             others = self._cases.counts[copies] - (copies == cases[row])
-            logits[row, np.searchsorted(self._classes, labels[copies])] += COPY_WEIGHT * np.log1p(others)
+            rivals = np.searchsorted(self._classes, labels[copies])
+            logits[row, rivals] += COPY_WEIGHT * np.log1p(others)
+            if len(copies) and copies[logits[row, rivals].argmax()] != cases[row]:
+                outvoted.append(int(row))
+        return outvoted
 
 
 def _tamed(rows: Array) -> Array:

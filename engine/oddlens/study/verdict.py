@@ -78,7 +78,7 @@ def _sentence(verdict: Verdict, study: Study, name: str, doubt: str, harmful: Ar
     subject, given = {
         "removal": (f"removal by {name}", f"without the top {count:,}"),
         "relabelling": (f"relabelling by {name}", f"with the top {count:,} relabelled"),
-        DECISIONS: ("your review", f"with {count:,} of its changes to the training set"),
+        DECISIONS: ("your review", f"with the changes that the study trains on ({count:,})"),
     }[study.action]
     finding = {
         Outcome.HELPS: f"{subject} helps",
@@ -86,7 +86,7 @@ def _sentence(verdict: Verdict, study: Study, name: str, doubt: str, harmful: Ar
         Outcome.NO_EFFECT: f"{subject} has no measurable {'benefit' if doubt else 'effect'}",
         Outcome.TOO_FEW: f"there are too few samples to tell whether {subject} helps",
     }[verdict.outcome]
-    model = f"{study.classifier} accuracy on {study.features} features"
+    model = f"the accuracy of a {study.classifier} classifier on {study.features} features"
     effect, low, high = (f"{100 * value:+.2f}" for value in (verdict.effect, *verdict.interval))
     detail = f"{given}, {model} moves by {effect} points (95% interval {low} to {high})"
     detail += ", with copies and groups counted once" if study.cases < study.total else ""
@@ -96,7 +96,7 @@ def _sentence(verdict: Verdict, study: Study, name: str, doubt: str, harmful: Ar
         detail = (
             f"at best, {detail}"
             if verdict.best_removed
-            else f"no N up to {study.removals[-1]:,} raises {model}"
+            else f"no number tried, up to {study.removals[-1]:,}, raises {model}"
         )
     sentences = [f"{finding[0].upper()}{finding[1:]}: {detail}."]
     if verdict.outcome == Outcome.HELPS and study.own_split and study.action != DECISIONS:

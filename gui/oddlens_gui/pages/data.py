@@ -65,9 +65,10 @@ class DataPage(Page):
     def present(self, analysis: Analysis) -> None:
         dataset = analysis.dataset
         self._name.setText(dataset.name)
-        self.summary.setText(
-            _summary(dataset) + ("" if analysis.scores else " Press Analyse to find the odd ones.")
-        )
+        advice = "" if analysis.scores else " Press Analyse to find the odd ones."
+        if dataset.table is not None and not dataset.classes:
+            advice += " If a column holds classes, give it the role Class label first."
+        self.summary.setText(_summary(dataset) + advice)
         self._add_test.setVisible(self.document.origin is not None and not dataset.test_count)
         self._mark.setVisible(self.commands.can_mark_outliers())
         self.notices.setPlainText("\n".join(f"•  {notice}" for notice in analysis.notices))

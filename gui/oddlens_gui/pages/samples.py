@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QComboBox, QPushButton, QStackedWidget, QWidget
 
 from oddlens.analysis import Analysis
 from oddlens.arrays import Array
-from oddlens.detectors import ranking_name, registry
+from oddlens.detectors import registry
 from oddlens_gui.commands import Commands
 from oddlens_gui.document import Document
 from oddlens_gui.pages.page import MARGIN, Page
@@ -221,7 +221,7 @@ class Browser(QWidget):
         if (ranked := self._ranked) is None or (review := self._document.review) is None:
             return
         scope, detector = self.scope.currentData(), registry().get(ranked.key)
-        about = f"{ranking_name(ranked.key)}: {detector.explanation}" if detector else ""
+        about = detector.explanation if detector else ""
         if scope == OVERVIEW:
             self._title.setText("The odd ones in each class")
             gesture = "Click a class" if self.dataset.is_images else "Double-click a row"

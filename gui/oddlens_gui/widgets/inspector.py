@@ -181,8 +181,8 @@ class Inspector(QFrame):
         other = None if suggestion is None else self._elided(dataset.classes[suggestion])
         accept = "Relabel as suggested" if count > 1 else f"Relabel as {other}" if offered else "Relabel…"
         self._accept.setText(without_mnemonics(f"{accept} (L)"))
-        for each in (self._accept, self._choose):
-            each.setVisible(bool(dataset.classes))
+        self._accept.setVisible(bool(dataset.classes))
+        self._choose.setVisible(bool(dataset.classes) and (offered or count > 1))
         own_name = None if own == UNLABELLED else self._elided(dataset.classes[own])
         for at, (title_label, each_name) in enumerate(zip(self._titles, (own_name, other), strict=True)):
             self._entitle(at, title_label, each_name, bool(dataset.classes))

@@ -76,7 +76,7 @@ class ReviewBar(QWidget):
     def show_progress(self, ranked: Ranked, review: Review) -> None:
         done = sum(review.counts(ranked.order[: ranked.cut]))
         if ranked.cut:
-            self.progress.setText(f"{done:,} of {ranked.cut:,} suggested reviewed")
+            self.progress.setText(f"{done:,} of {ranked.cut:,} suspects reviewed")
         else:
             self.progress.setText("" if ranked.analysis.is_partial else "None stands out enough to suggest")
         self._bar.setRange(0, max(1, ranked.cut))

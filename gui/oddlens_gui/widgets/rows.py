@@ -9,7 +9,7 @@ from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 
 from oddlens.arrays import Array
-from oddlens.data.dataset import Dataset
+from oddlens.data.dataset import UNLABELLED, Dataset
 from oddlens_gui import theme
 from oddlens_gui.document import Document
 from oddlens_gui.ranked import Ranked
@@ -167,6 +167,7 @@ class ClassRows(SampleRows):
         super().__init__("In its class", document)
         self._unusual: Array = np.empty(0, bool)
         self._labels: Array = np.empty(0, int)
+        self._suggested: Array = np.empty(0, bool)
         self._starts: set[int] = set()
         self.activated.connect(self._open_class)
 
@@ -174,18 +175,20 @@ class ClassRows(SampleRows):
         samples: list[int] = []
         captions: list[str] = []
         self._starts = set()
-        for order in ranked.by_class.values():
+        for _, order in sorted(ranked.by_class.items(), key=lambda item: item[0] == UNLABELLED):
             self._starts.add(len(samples))
             normal = min(NORMAL_ROWS, len(order) // 3)
             unusual = min(UNUSUAL_ROWS, len(order) - normal)
             samples += [*order[:unusual], *order[len(order) - normal :]]
             captions += [f"Unusual #{rank}" for rank in range(1, unusual + 1)] + [MOST_NORMAL] * normal
         self._unusual = np.array(captions) != MOST_NORMAL
-        self._labels = ranked.analysis.dataset.labels
+        self._labels, self._suggested = ranked.analysis.dataset.labels, ranked.is_suggested
         self.show_samples(ranked.analysis.dataset, np.array(samples, int), captions.__getitem__)
 
     def sequence(self) -> Array:
-        return np.asarray(self.samples[self._unusual])
+        """The suspects of all classes come before any row that is merely its class's oddest."""
+        unusual = self.samples[self._unusual]
+        return np.asarray(unusual[np.argsort(~self._suggested[unusual], kind="stable")])
 
     def _line_above(self, row: int) -> QPen | None:
         return QPen(QColor(theme.current().border)) if row in self._starts else super()._line_above(row)

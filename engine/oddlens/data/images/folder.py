@@ -92,7 +92,9 @@ def _read_parts(path: Path, options: ReadOptions, job: Job, notices: list[str]) 
     if tables or options.label:
         label(named, [])  # Any question comes before the long wait.
     table_paths = {table.path for table in tables}
-    files = sorted((file for file in listing.files if file not in table_paths), key=natural_key)
+    files = [file for file in listing.files if file not in table_paths]
+    # Without the extension, so that "a.jpg" comes before "a (1).jpg" and counts as the original.
+    files.sort(key=lambda file: (natural_key(file.rpartition(".")[0] or file), file))
     images, checksums = _decode(source, files, listing.skipped, job, notices)
     return {
         part: [(file, name, images[file], checksums[file]) for file, name in names.items()]

@@ -44,7 +44,7 @@ def build(name: str, table: Table, chosen: Mapping[str, Role], job: Job, labelle
             columns[at] = replace(columns[at], levels=levels)
             if merged := {name.strip() for part in parts for name in part.names} - {"", *levels}:
                 notices.append(
-                    f"In {columns[at].name!r}, taken as the level that is typed almost alike: "
+                    f"In {columns[at].name!r}, these count as the value that is typed almost alike: "
                     f"{listed([*map(repr, sorted(merged))])}."
                 )
     shape = _find_pixels(columns, measured, chosen, labelled, bool(table.parts[0].header))

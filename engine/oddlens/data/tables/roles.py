@@ -157,7 +157,7 @@ def _plain_label(profiles: Sequence[Profile], guesses: Sequence[Guess]) -> int |
         profile, others = profiles[at], [other for other in features if other != at]
         if len(profile.counts) < 2 or profile.variety > 0.34:
             continue
-        if any(guesses[other].role != Role.number or profiles[other].could_be_dates for other in others):
+        if any(guesses[other].role == Role.category for other in others):
             continue
         if guesses[at].role == Role.category and profile.kind == Role.category:
             return None if set(profile.words) & {"sex", "gender"} else at
