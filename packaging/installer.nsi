@@ -17,8 +17,8 @@ VIAddVersionKey LegalCopyright "MIT licence"
 !include MUI2.nsh
 
 !define ENTRY "Software\Microsoft\Windows\CurrentVersion\Uninstall\Oddlens"
-!define MUI_ICON "${WORK}/icon.ico"
-!define MUI_UNICON "${WORK}/icon.ico"
+!define MUI_ICON "${WORK}\icon.ico"
+!define MUI_UNICON "${WORK}\icon.ico"
 !define MUI_FINISHPAGE_RUN "$INSTDIR\oddlens-gui.exe"
 InstallDirRegKey HKCU "${ENTRY}" InstallLocation
 
@@ -55,7 +55,7 @@ Section
 
     SetOutPath "$INSTDIR"
     WriteUninstaller "$INSTDIR\uninstall-oddlens.exe"
-    File /r "${WORK}/frozen/oddlens/*"
+    File /r "${WORK}\frozen\oddlens\*"
     CreateShortcut "$SMPROGRAMS\Oddlens.lnk" "$INSTDIR\oddlens-gui.exe"
 
     WriteRegStr HKCU "${ENTRY}" DisplayName "Oddlens"
@@ -72,7 +72,7 @@ SectionEnd
 Section Uninstall
     !insertmacro RequireClosed oddlens-gui.exe
     !insertmacro RequireClosed oddlens.exe
-    !include "${WORK}/removals.nsh"
+    !include "${WORK}\removals.nsh"
     Delete "$INSTDIR\uninstall-oddlens.exe"
     RMDir "$INSTDIR"
     Delete "$SMPROGRAMS\Oddlens.lnk"
