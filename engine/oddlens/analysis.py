@@ -94,7 +94,9 @@ class Analysis:
 
     def class_rankings(self, key: str | None = None) -> dict[int, Array]:
         """`ranking`, split by label."""
-        order = self.ranking(key)
+        return self.by_class(self.ranking(key))
+
+    def by_class(self, order: Array) -> dict[int, Array]:
         return {label: order[at] for label, at in positions_by_value(self.dataset.labels[order]).items()}
 
     def sample_scores(self, sample: int) -> dict[str, float]:

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QSettings
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QMessageBox
 
@@ -40,8 +40,12 @@ FILE_KINDS = (
 
 
 class Commands(QObject):
-    def __init__(self, window: QMainWindow, document: Document, recent: RecentFiles) -> None:
+    def __init__(
+        self, window: QMainWindow, document: Document, recent: RecentFiles, store: QSettings
+    ) -> None:
         super().__init__(window)
+        self._store = store
+        document.cluster = str(store.value("cluster", ""))
         self._window, self._document, self._recent = window, document, recent
         self._conditions: dict[QAction, Callable[[], object]] = {}
         self.exports = Exports(window, document, self.ask_destination)
@@ -221,10 +225,14 @@ class Commands(QObject):
             self._document.settings,
             self._document.analysis.dataset,
             bool(self._document.origin),
+            self._document.cluster,
         )
         if preparation:
             dialog.show_preparation()
-        if (is_accepted := dialog.exec()) and (batch := dialog.new_batch()):
+        if is_accepted := dialog.exec():
+            self._document.cluster = dialog.cluster.text().strip()
+            self._store.setValue("cluster", self._document.cluster)
+        if is_accepted and (batch := dialog.new_batch()):
             self._read_again(dialog.settings(), test=batch)
         elif is_accepted:
             self._document.choose_settings(dialog.settings())

@@ -18,6 +18,8 @@ from PySide6.QtGui import (
     QTextCursor,
     QTextDocument,
     QTextFormat,
+    QTextLength,
+    QTextOption,
     QTextTable,
 )
 from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
@@ -54,7 +56,8 @@ class Manual(QDialog):
 
     def open_page(self, page: Path, heading: str = "") -> None:
         url = QUrl.fromLocalFile(page)
-        url.setFragment(heading or None)
+        if heading:
+            url.setFragment(heading)
         self.text.setSource(url, QTextDocument.ResourceType.MarkdownResource)
 
     def _follow(self, link: QUrl) -> None:
@@ -75,13 +78,16 @@ class _Text(QTextBrowser):
         super().__init__(openLinks=False)
         self.setAccessibleName("Manual")
         self.setFrameShape(QTextBrowser.Shape.NoFrame)
+        self.setWordWrapMode(QTextOption.WrapMode.WordWrap)
         self.document().setDocumentMargin(16)
         self.sourceChanged.connect(self._finish)
 
     def loadResource(self, kind: int, name: QUrl | str) -> Any:
         if kind != QTextDocument.ResourceType.ImageResource:
-            return super().loadResource(kind, name)
+            return _for_qt(Path(QUrl(name).toLocalFile()).read_text("utf-8"))
         image, ratio = QImage(self.source().resolved(name).toLocalFile()), self.devicePixelRatio()
+        if image.isNull():
+            return None
         image = image.scaledToWidth(round(IMAGE_WIDTH * ratio), Qt.TransformationMode.SmoothTransformation)
         image.setDevicePixelRatio(ratio)
         return image
@@ -107,13 +113,37 @@ class _Text(QTextBrowser):
                 QTextCursor(block).setBlockFormat(style)
         for frame in self.document().rootFrame().childFrames():
             if isinstance(frame, QTextTable):
-                table = frame.format()
-                table.setCellPadding(5)
-                table.setBorderBrush(QColor(theme.current().border))
-                frame.setFormat(table)
+                _style_table(frame)
         cursor.endEditBlock()
         if url.hasFragment():
             self.scrollToAnchor(url.fragment())
+
+
+def _for_qt(markdown: str) -> str:
+    """Qt merges an empty cell with its neighbour. Links to files outside the manual become plain text."""
+    filled = re.sub(r"(?<=\|) +(?=\|)", " &nbsp; ", markdown)
+    return re.sub(r"(?<!!)\[([^]]+)\]\((?!https?:|#|[^)]*\.md)[^)]+\)", r"\1", filled)
+
+
+def _style_table(table: QTextTable) -> None:
+    """A column with more text gets more room."""
+    sizes = [
+        max(
+            table.cellAt(at, each).lastPosition() - table.cellAt(at, each).firstPosition()
+            for at in range(table.rows())
+        )
+        ** 0.5
+        for each in range(table.columns())
+    ]
+    style = table.format()
+    style.setColumnWidthConstraints(
+        [QTextLength(QTextLength.Type.PercentageLength, 100 * size / sum(sizes)) for size in sizes]
+    )
+    style.setCellPadding(5)
+    style.setTopMargin(8)
+    style.setBottomMargin(8)
+    style.setBorderBrush(QColor(theme.current().muted))
+    table.setFormat(style)
 
 
 def _blocks(document: QTextDocument) -> Iterator[QTextBlock]:

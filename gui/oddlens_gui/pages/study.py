@@ -5,14 +5,15 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QModelIndex
+from PySide6.QtCore import QModelIndex, QTimer
 from PySide6.QtWidgets import QComboBox, QTabWidget, QWidget
 
 from oddlens.analysis import Analysis
 from oddlens.detectors import ranking_name
 from oddlens.settings import CLASSIFIERS
+from oddlens.sheet import Sheet
 from oddlens.study.verdict import Outcome
-from oddlens.tabulate import Sheet, class_shares_table, class_sheet, verdict_sheet
+from oddlens.tabulate import class_shares_table, class_sheet, verdict_sheet
 from oddlens_gui.commands import Commands
 from oddlens_gui.document import Document
 from oddlens_gui.pages.page import MARGIN, Page
@@ -148,7 +149,8 @@ class StudyPage(Page):
         self._number.addItems([f"Top {removed:,}" for removed in study.removals])
         self._number.setCurrentIndex(list(study.removals).index(verdict.removed))
         self._show_classes()
-        self._plot()
+        # In its own turn of the event loop, since it takes as long as all the rest.
+        QTimer.singleShot(1, self, self._plot)
         for action in self._saves:
             action.setEnabled(not self.document.work.busy)
         return None

@@ -111,6 +111,11 @@ class AccuracyPlot(Figure):
         plot.getAxis("bottom").tickStrings = lambda values, *_: ["" if n % 1 else f"{n:,.0f}" for n in values]
         plot.showGrid(y=True, alpha=0.6)
         plot.setLabel("bottom", "Training samples removed" + " or relabelled" * bool(self._relabelling))
+        # Left to find its range, pyqtgraph would paint the plot several times over.
+        y = np.array(
+            [each.correct[part] for each in (*self._others, *self._series)] + [edge[part] for edge in band]
+        )
+        plot.setRange(xRange=(x[0], x[-1]), yRange=(y.min(), y.max()), padding=0.05)
         shade = QColor(colours.muted)
         shade.setAlpha(50)
         plot.addItem(pg.FillBetweenItem(*(pg.PlotCurveItem(x, edge[part]) for edge in band), brush=shade))

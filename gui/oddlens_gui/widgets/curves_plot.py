@@ -20,11 +20,12 @@ class CurvesPlot(Figure):
         super().__init__()
         self._shown: tuple[Comparison, str, str] | None = None
         self.setAccessibleName("ROC and precision-recall curves")
-        self.roc, self.precision_recall, self.legend = still_plot(), still_plot(), Legend()
-        self.setLayout(row(self.roc, self.precision_recall, self.legend, margin=6))
 
     def show_curves(self, comparison: Comparison, kind: str, chosen: str) -> None:
         """All rankings on one `kind` of features, and `chosen`, in bold, on the other kind as well."""
+        if self._shown is None:  # Plots are slow to make, and most data has no truth to draw them from.
+            self.roc, self.precision_recall, self.legend = still_plot(), still_plot(), Legend()
+            self.setLayout(row(self.roc, self.precision_recall, self.legend, margin=6))
         self._shown = (comparison, kind, chosen)
         self.redraw()
 

@@ -43,9 +43,14 @@ def draw_line(plot: pg.PlotWidget, x: Array, y: Array, line: Line, density: floa
     # A plot's pens are measured in the screen's own pixels.
     pen = line.pen(density)
     pen.setCosmetic(True)
-    marks = {"symbol": line.symbol, "symbolSize": 9 if line.bold else 6, "symbolPen": None}
-    item = plot.plot(x, y, pen=pen, symbolBrush=line.colour, antialias=True, **marks)
-    item.setZValue(2 if line.bold else int(line.colour != FAINT))
+    # The item that `plot.plot` makes would build both of these again at every change of range.
+    items = [pg.PlotCurveItem(x, y, pen=pen, antialias=True)]
+    if line.symbol:
+        marks = {"symbol": line.symbol, "size": 9 if line.bold else 6, "brush": line.colour}
+        items.append(pg.ScatterPlotItem(x, y, pen=None, antialias=True, **marks))
+    for item in items:
+        item.setZValue(2 if line.bold else int(line.colour != FAINT))
+        plot.addItem(item)
 
 
 def named_lines(keys: Sequence[str], best_first: Sequence[str], chosen: str) -> dict[str, Line]:
