@@ -27,10 +27,8 @@ def test_metrics_equal_scikit_learn(levels):
     rng = np.random.default_rng(levels)
     truth = rng.random(2000) < 0.1
     scores = np.rint((rng.random(2000) + truth / 3) * levels)
-    ours, flagged = (
-        measure(scores, truth, 150),
-        np.isin(np.arange(2000), np.argsort(-scores, kind="stable")[:150]),
-    )
+    flagged = scores >= np.sort(scores)[-150]
+    ours = measure(scores, truth, int(flagged.sum()))
     assert ours.roc_auc == pytest.approx(metrics.roc_auc_score(truth, scores))
     assert ours.average_precision == pytest.approx(metrics.average_precision_score(truth, scores))
     for name in ("accuracy", "precision", "recall", "f1"):
@@ -70,6 +68,10 @@ def test_agreement_equals_set_arithmetic():
     assert set(agreed.only["hbos"]) == hbos - knn - lof != set()
     assert set(agreed.only["average"]) == average - knn - lof - hbos
     assert set(agreed.common) == (knn & lof) | (knn & hbos) | (lof & hbos)
+
+
+def test_a_cut_through_equal_scores_gains_nothing_from_a_sorted_file():
+    assert measure(np.zeros(100), np.arange(100) < 10, 10).precision == pytest.approx(0.1)
 
 
 def test_samples_without_a_score_are_never_flagged():

@@ -43,7 +43,7 @@ class Comparison:
         results = [(m, key, kind) for kind, by_key in self.by_features.items() for key, m in by_key.items()]
         best, key, kind = max(results, key=lambda result: result[0].average_precision)
         if self.outliers < FEWEST_TO_JUDGE:
-            return f"With only {counted(self.outliers, 'known outlier')}, it is too early to say which detector is best."
+            return f"With only {counted(self.outliers, 'known outlier')}, no detector can be called best."
         if best.roc_auc < 0.6:
             return f"No detector finds the {self.outliers:,} outliers much better than chance."
         return (

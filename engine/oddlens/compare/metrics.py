@@ -37,7 +37,8 @@ def measure(scores: Array, truth: Array, flagged: int) -> Metrics:
     steps = np.flatnonzero(np.r_[keys[order][1:] != keys[order][:-1], True])
     recall, precision = np.r_[0, found[steps] / outliers], found[steps] / (steps + 1)
     alarms = np.r_[0, (steps + 1 - found[steps]) / (len(truth) - outliers)]
-    hits = int(found[flagged - 1]) if flagged else 0
+    # A cut through equal scores takes its share of their outliers, whatever the order of the rows.
+    hits = float(np.interp(flagged, np.r_[0, steps + 1], np.r_[0, found[steps]]))
     drawn = np.unique(np.searchsorted(recall + alarms, np.linspace(0, 2, CURVE_POINTS)).clip(max=len(steps)))
     return Metrics(
         roc_auc=float(np.trapezoid(recall, alarms)),
