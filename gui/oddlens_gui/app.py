@@ -71,10 +71,11 @@ def _collect_garbage_on_this_thread(application: QApplication) -> None:
     """Left to itself, Python would also collect on workers, where destroying a Qt object crashes."""
 
     def collect() -> None:
+        timer.setInterval(COLLECT_MILLISECONDS)
         _, young, middle = gc.get_count()
         gc.collect(2 if middle >= 10 else 1 if young >= 3 else 0)
 
     gc.disable()
     timer = QTimer(application)
     timer.timeout.connect(collect)
-    timer.start(COLLECT_MILLISECONDS)
+    timer.start(5 * COLLECT_MILLISECONDS)  # By then, what the imports made is frozen.

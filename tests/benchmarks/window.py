@@ -70,8 +70,8 @@ def digits(path, folder):
     found = run(SCENARIOS, "analyse", path, session)
     analysis = found["analyse"]["seconds"]
     row("digits16, the paper's nine", f"{analysis:.1f} s, longest gap {gap(found['analyse'])}", "")
-    for stage, seconds in found["cancel"].items():
-        row(f"Cancel during “{stage}”, until all work has stopped", f"{seconds:.2f} s", "0.5 s")
+    for moment, seconds in found["cancel"].items():
+        row(f"Cancel at {moment}, until all work has stopped", f"{seconds:.2f} s", "0.5 s")
     found = run(SCENARIOS, "review", session)
     reopened = found.pop("open")
     measured = f"{reopened['seconds']:.2f} s, 1/{analysis / reopened['seconds']:.0f} of the analysis"

@@ -118,7 +118,8 @@ def analyse(window, path, session):
     for fraction in (0, 0.1, 0.55):
         progress.clear()
         window.timed(document.analyse, lambda at=fraction: bool(progress) and progress[-1].fraction >= at)
-        cancels[progress[-1].stage] = window.timed(window.commands.cancel.trigger, _has_stopped)["seconds"]
+        moment = f"{progress[-1].fraction:.0%} ({progress[-1].stage})"
+        cancels[moment] = window.timed(window.commands.cancel.trigger, _has_stopped)["seconds"]
     return {"analyse": analysis, "cancel": cancels}
 
 
