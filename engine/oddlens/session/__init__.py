@@ -10,6 +10,7 @@ import numpy as np
 
 from oddlens.analysis import Analysis
 from oddlens.data.arrays.hdf5 import SESSION_MARK, checked_datasets, is_session, open_hdf5
+from oddlens.data.arrays.hdf5_writing import create_hdf5
 from oddlens.errors import InputError
 from oddlens.files import refuse_source, replace_atomically
 from oddlens.jobs import Job
@@ -30,21 +31,15 @@ def save_session(
     analysis: Analysis, path: str | Path, job: Job | None = None, *, replacing: SavedSession | None = None
 ) -> SavedSession:
     """With `replacing`, refuse to overwrite a file that is no longer that one."""
-    import h5py
-
     refuse_source(path, analysis.dataset, analysis.settings)
     manifest, arrays = describe(analysis)
     arrays[_MANIFEST] = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
     # In this order, so that a save that raises `Cancelled` has replaced nothing.
     with replace_atomically(path) as temporary, (job or Job()).part(1.0, "Saving") as step:
-        try:
-            # From this version on, HDF5 checksums its own structures.
-            with h5py.File(temporary, "w", libver=("v110", "v110"), locking=False) as file:
-                file.attrs[SESSION_MARK] = FORMAT
-                write_arrays(file, arrays, step)
-        except RuntimeError as error:
-            # On a full disk, closing fails too, and hides the error that says why.
-            raise (error.__context__ if isinstance(error.__context__, OSError) else OSError(error)) from None
+        # From this version on, HDF5 checksums its own structures.
+        with create_hdf5(temporary, libver=("v110", "v110")) as file:
+            file.attrs[SESSION_MARK] = FORMAT
+            write_arrays(file, arrays, step)
         if replacing is not None and replacing.path.exists() and SavedSession.at(path) != replacing:
             raise InputError(
                 f"{path} was changed by another window or program after it was opened here. "

@@ -16,6 +16,7 @@ from oddlens.arrays import Array
 from oddlens.data.arrays import idx
 from oddlens.data.arrays.hdf5 import checked_datasets, open_hdf5
 from oddlens.data.arrays.hdf5_heaps import check_heaps
+from oddlens.data.arrays.hdf5_writing import create_hdf5
 from oddlens.data.arrays.origin import Container
 from oddlens.data.stored import reading, row_spans
 from oddlens.jobs import Job
@@ -73,16 +74,13 @@ def _write_hdf5(arrays: Named, path: Path, source_path: Path | None) -> None:
             source = stack.enter_context(h5py.File(source_path, "r", locking=False))
             with reading(source_path):
                 check_heaps(source, source_path)
-        try:
-            with h5py.File(path, "x", locking=False) as file:
-                for name, array, job in arrays:
-                    _write_dataset(file, name, array, source.get(name), job)
-                if source_path:
-                    _copy_attributes(source, file)
-                    file.visititems(lambda name, item: _copy_attributes(source[name], item))
-        except RuntimeError as error:
-            # On a full disk, closing fails too, and hides the error that says why.
-            raise (error.__context__ if isinstance(error.__context__, OSError) else OSError(error)) from None
+        path.touch(exist_ok=False)
+        with create_hdf5(path) as file:
+            for name, array, job in arrays:
+                _write_dataset(file, name, array, source.get(name), job)
+            if source_path:
+                _copy_attributes(source, file)
+                file.visititems(lambda name, item: _copy_attributes(source[name], item))
 
 
 def _write_dataset(file: Any, name: str, array: Array, original: Any, job: Job) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import date, datetime, time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,10 +23,12 @@ def write_workbook(part: Part, path: Path, sheet_name: str | None, job: Job) -> 
     import xlsxwriter
     from xlsxwriter.exceptions import FileCreateError
 
-    with TemporaryDirectory(dir=path.parent) as scratch:
+    with TemporaryDirectory(dir=path.parent) as scratch, ExitStack() as stack:
         book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         name = re.sub(r"[][:*?/\\]", "_", sheet_name or "")[:_LONGEST_SHEET_NAME].strip("'")
         sheet = book.add_worksheet(name or None)
+        # After a cancel or a failure it would stay open, and keep its space on the disk.
+        stack.callback(lambda: sheet.row_data_fh.close())
         formats = {kind: book.add_format({"num_format": code}) for kind, code in _DATE_FORMATS.items()}
         dated = set()
         for at, row in enumerate(_values(part, job)):
