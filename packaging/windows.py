@@ -56,9 +56,17 @@ def _python_under_wine(build: Build) -> Python:
             shutil.rmtree(home / stray)
     if not prefix.exists():
         run("winecfg", "-v", "win10", cwd=build.work, **variables)
-        runtime = prefix / "drive_c/windows/system32/ucrtbase.dll"
-        runtime.unlink()
-        shutil.copy(home / runtime.name, runtime)
+        complete_wine(prefix, home)
     site = home / "Lib" / "site-packages"
     options = ("--python", sys.executable, "--python-platform", "windows", "--target", site)
     return Python(home / "python.exe", site, home, options, ("wine",), variables)
+
+
+def complete_wine(prefix: Path, home: Path) -> None:
+    """Give Wine two libraries that every Windows 10 has."""
+    system = prefix / "drive_c/windows/system32"
+    run("cp", "--remove-destination", home / "ucrtbase.dll", system)
+    # Libraries written in Rust take their random bytes from here. An older function gives the same.
+    if not (random := system / "bcryptprimitives.dll").exists():
+        (exports := prefix / "random.def").write_text("EXPORTS\nProcessPrng = advapi32.SystemFunction036\n")
+        run("ld", "-m", "i386pep", "--shared", "--entry=0", "--output", random, exports)
