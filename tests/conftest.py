@@ -1,4 +1,6 @@
 import os
+import shutil
+from pathlib import Path
 
 import platformdirs
 import pytest
@@ -28,6 +30,12 @@ def home(tmp_path_factory):
             patch.setenv(name, str(folder))
         patch.setattr("oddlens.features.neural.store.BUNDLED", folder / "bundled")
         yield folder
+
+
+@pytest.fixture
+def saved_table(tmp_path):
+    """A copy of a small session with scores, a study and decisions."""
+    return shutil.copyfile(Path(__file__).parent / "sessions/format-1/table.h5", tmp_path / "session.h5")
 
 
 @pytest.fixture

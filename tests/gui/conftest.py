@@ -6,7 +6,7 @@ import numpy as np
 import platformdirs
 import pytest
 from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from oddlens.settings import Settings
 from oddlens_gui.dialogs import prompts
@@ -64,7 +64,14 @@ def settle(qtbot, window):
     def idle():
         return not any(lane.busy for lane in window.findChildren(Lane))
 
-    return lambda: qtbot.waitUntil(idle, timeout=FIRST_COMPILE_MILLISECONDS)
+    def settled():
+        if not idle():
+            return False
+        # Qt shows a new widget through a posted event, and a page fills itself only once it is shown.
+        QApplication.processEvents()
+        return idle()
+
+    return lambda: qtbot.waitUntil(settled, timeout=FIRST_COMPILE_MILLISECONDS)
 
 
 @pytest.fixture

@@ -42,7 +42,7 @@ def test_cancel_frees_the_window_and_keeps_only_complete_scores(
     finished = pipeline.analyse(before, document.settings)
     release = threading.Event()
 
-    def stuck(source, settings, job, on_partial):
+    def stuck(source, settings, job, on_partial, cluster):
         on_partial(replace(finished, study=None, is_partial=not scores_complete))
         release.wait(30)
         return finished
