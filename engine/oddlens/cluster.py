@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import pickle
 import threading
 import time
 import uuid
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib.metadata import version
 from itertools import count
@@ -18,7 +19,6 @@ from oddlens.errors import InputError
 from oddlens.jobs import Job
 
 CONNECT_SECONDS = 10
-ATTEMPTS = 3
 POLLS_PER_SECOND = 200
 CHUNKS_IN_FLIGHT_PER_THREAD = 8
 
@@ -65,25 +65,25 @@ class Cluster:
         from distributed import KilledWorker
 
         results: list[Any] = []
-        for _ in range(ATTEMPTS):
-            try:
-                if not self.notices and self._client.nthreads():
-                    self._run(job, partial(self._submit, function, self._on_workers(shared)), chunks, results)
-                    return results
-            except (OSError, CancelledError, KilledWorker):
-                self._sent.pop(shared, None)
+        with suppress(OSError, CancelledError, KilledWorker):
+            if not self.notices:
+                self._run(job, partial(self._submit, function, self._on_workers(shared)), chunks, results)
+                return results
         self.notices = ("The cluster was lost, so this computer finished the work.",)
         return results + job.map(lambda make: function(shared, make()), chunks[len(results) :])
 
     def _on_workers(self, shared: Any) -> Any:
+        import dask
+
         with self._sending:
             if shared not in self._sent:
-                options = {"broadcast": True, "hash": False, "direct": False, "timeout": 1}
-                [self._sent[shared]] = self._client.scatter([shared], **options)
+                # As a task, which Dask can repeat. Its `scatter` hangs if a worker dies meanwhile.
+                with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+                    self._sent[shared] = self._submit(pickle.loads, pickle.dumps(shared, protocol=5))
             return self._sent[shared]
 
-    def _submit(self, function: Callable[[Any, Any], Any], shared: Any, chunk: Any) -> Any:
-        return self._client.submit(function, shared, chunk, key=f"oddlens-{uuid.uuid4().hex}")
+    def _submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return self._client.submit(function, *arguments, key=f"oddlens-{uuid.uuid4().hex}")
 
     def _run(
         self, job: Job, submit: Callable[[Any], Any], chunks: Sequence[Callable[[], Any]], results: list[Any]
