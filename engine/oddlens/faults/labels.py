@@ -86,11 +86,11 @@ class LabelCheck:
         for row in np.flatnonzero(self._disputed[cases]):
             copies = np.arange(*np.searchsorted(points, points[cases[row]] + np.array([0, 1], points.dtype)))
             copies = copies[np.isin(labels[copies], self._classes)]
-            others = self._cases.counts[copies] - (copies == cases[row])
-            rivals = np.searchsorted(self._classes, labels[copies])
-            logits[row, rivals] += COPY_WEIGHT * np.log1p(others)
-            if len(copies) and copies[logits[row, rivals].argmax()] != cases[row]:
+            counts, rivals = self._cases.counts[copies], np.searchsorted(self._classes, labels[copies])
+            standing = logits[row, rivals] + COPY_WEIGHT * np.log1p(counts)
+            if len(copies) and copies[standing.argmax()] != cases[row]:
                 outvoted.append(int(row))
+            logits[row, rivals] += COPY_WEIGHT * np.log1p(counts - (copies == cases[row]))
         return outvoted
 
 
