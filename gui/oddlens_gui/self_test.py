@@ -23,7 +23,7 @@ from oddlens_gui.workspace import PAGES
 
 PATIENCE_SECONDS = 900
 POLL_MILLISECONDS = 50
-OPTIONAL_LIBRARIES = ("distributed",)
+OPTIONAL_LIBRARIES = ("dask", "distributed")
 
 
 def self_test() -> int:
