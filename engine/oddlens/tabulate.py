@@ -127,8 +127,10 @@ def removal_preview(analysis: Analysis, decisions: Decisions) -> Sheet:
         "Samples": (samples, ","),
         "Removed": (removed, ","),
         "Share removed": (removed / np.where(samples, samples, np.nan), ".1%"),
-        "Exported": (exported, ","),
     }
+    if (moved := exported - samples + removed).any():
+        columns["By relabelling"] = (moved, "+,")
+    columns["Exported"] = (exported, ",")
     if study := analysis.study:
         tested = np.where(study.class_tested, study.class_tested, np.nan)
         recalls = {"Recall before": study.class_baseline, "Recall after": _correct_after(analysis, decisions)}

@@ -169,7 +169,9 @@ class Document(QObject):
             self.analysing = False
             self._grown(analysis)
             self.safekeeping.copy(analysis)
-            notices = " The Data page has notices about it." if analysis.notices else ""
+            news = analysis.scoring_notices or analysis.study_notices
+            is_notable = news or (analysis.twins is not None and analysis.twins.notices)
+            notices = " The Data page has notices about it." if is_notable else ""
             self.said.emit(f"Analysis finished.{notices}")
 
         self.analysing = True
