@@ -13,10 +13,10 @@ from PySide6.QtWidgets import QApplication
 
 from oddlens.jobs import exit_at_once
 from oddlens_gui import theme
-from oddlens_gui.first_run import COMPILE_OPTION, compile_kernels
-from oddlens_gui.imports import FOR_FIRST_PAGE, FOR_LATER, import_each
+from oddlens_gui.frame.window import Window
+from oddlens_gui.startup.first_run import COMPILE_OPTION, compile_kernels
+from oddlens_gui.startup.imports import FOR_FIRST_PAGE, FOR_LATER, import_each
 from oddlens_gui.tasks import Lane
-from oddlens_gui.window import Window
 
 COLLECT_MILLISECONDS = 2000
 SWITCH_SECONDS = 0.0003
@@ -39,7 +39,7 @@ def main() -> int:
     sys.setswitchinterval(SWITCH_SECONDS)
     _collect_garbage_on_this_thread(application)
     if arguments.self_test:
-        from oddlens_gui.self_test import self_test
+        from oddlens_gui.startup.self_test import self_test
 
         return self_test()
     window = Window(store := QSettings("Oddlens", "Oddlens"))

@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from oddlens.errors import Cancelled
 from oddlens.jobs import Job
-from oddlens_gui.imports import import_engine
+from oddlens_gui.startup.imports import import_engine
 
 Result = TypeVar("Result")
 

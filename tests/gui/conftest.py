@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from oddlens.settings import Settings
 from oddlens_gui.dialogs import prompts
+from oddlens_gui.frame.window import Window
 from oddlens_gui.tasks import Lane
-from oddlens_gui.window import Window
 
 FIRST_COMPILE_MILLISECONDS = 180_000
 

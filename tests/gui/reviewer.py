@@ -11,8 +11,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import oddlens.session
+from oddlens_gui.frame.window import Window
 from oddlens_gui.tasks import Lane
-from oddlens_gui.window import Window
 
 source, copying = Path(sys.argv[1]), sys.argv[2]
 faulthandler.dump_traceback_later(180, exit=True)

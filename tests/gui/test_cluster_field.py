@@ -2,7 +2,7 @@ from PySide6.QtCore import QSettings
 
 from oddlens import pipeline
 from oddlens_gui.dialogs.settings import SettingsDialog
-from oddlens_gui.window import Window
+from oddlens_gui.frame.window import Window
 
 ADDRESS = "tcp://127.0.0.1:8786"
 

@@ -10,10 +10,10 @@ from oddlens.compare import evaluation
 from oddlens.compare.agreement import agreement
 from oddlens.detectors import PRESETS, registry
 from oddlens.settings import Settings
-from oddlens_gui import comparing
 from oddlens_gui.dialogs import prompts
 from oddlens_gui.dialogs.settings import SettingsDialog
-from oddlens_gui.widgets.figure import named_lines
+from oddlens_gui.pages.compare import comparing
+from oddlens_gui.plots.figure import named_lines
 
 
 @pytest.fixture

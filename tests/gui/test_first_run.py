@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QProcess
 
 from oddlens import Job, precompile
-from oddlens_gui.first_run import COMPILE_OPTION
+from oddlens_gui.startup.first_run import COMPILE_OPTION
 
 PATIENCE_SECONDS = 180
 

@@ -4,7 +4,7 @@ from importlib.metadata import version
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QAction, QDesktopServices, QTextDocument
 
-from oddlens_gui.workspace import PAGES
+from oddlens_gui.frame.workspace import PAGES
 from oddlens_resources import MANUAL
 
 

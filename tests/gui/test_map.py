@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QImage
 
 from oddlens.explore import cloud
-from oddlens_gui.explore import map_tab
+from oddlens_gui.pages.map import map_tab
 
 LEFT = Qt.MouseButton.LeftButton
 

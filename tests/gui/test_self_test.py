@@ -6,7 +6,9 @@ import sys
 import pytest
 
 from oddlens.errors import InputError
-from oddlens_gui import commands, self_test, theme
+from oddlens_gui import theme
+from oddlens_gui.menus import commands
+from oddlens_gui.startup import self_test
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ from driving import faults_of, is_idle, pump
 from made_sessions import write_images, write_table
 from oddlens.review import journal
 from oddlens_gui.dialogs import prompts
-from oddlens_gui.workspace import PAGES
+from oddlens_gui.frame.workspace import PAGES
 from trials import size
 
 Answer = QMessageBox.StandardButton
@@ -40,7 +40,7 @@ def test_random_actions(window, user, images, saved_table, tmp_path, monkeypatch
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "images"))
     monkeypatch.setattr(prompts, "ask_destination", lambda *asked: dice.choice([None, out / asked[2].name]))
     monkeypatch.setattr(prompts, "ask_folder", lambda *_: out)
-    monkeypatch.setattr("oddlens_gui.commands.SAMPLE", images)
+    monkeypatch.setattr("oddlens_gui.menus.commands.SAMPLE", images)
 
     def usable(kind):
         found = window.centralWidget().findChildren(kind)

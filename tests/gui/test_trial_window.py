@@ -21,9 +21,9 @@ import oddlens.session
 from driving import faults_of, is_idle, pump
 from made_sessions import FOLDER, write_table
 from oddlens import Job, Settings, open_session
+from oddlens_gui.frame.window import Window
+from oddlens_gui.frame.workspace import PAGES
 from oddlens_gui.tasks import Lane
-from oddlens_gui.window import Window
-from oddlens_gui.workspace import PAGES
 from trials import IS_FULL, size
 
 
@@ -180,7 +180,7 @@ from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox
 from oddlens_gui import app
 from oddlens_gui.dialogs import prompts
-from oddlens_gui.window import Window
+from oddlens_gui.frame.window import Window
 
 folder, stuck, show = pathlib.Path(sys.argv[1]).parent, threading.Event(), Window.show
 platformdirs.user_log_path = lambda *_, **__: folder

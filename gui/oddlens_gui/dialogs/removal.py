@@ -18,7 +18,7 @@ from oddlens.review.review import Counts
 from oddlens.sheet import Sheet
 from oddlens.tabulate import removal_preview
 from oddlens_gui.dialogs.prompts import ok_cancel
-from oddlens_gui.document import Document
+from oddlens_gui.state.document import Document
 from oddlens_gui.tasks import Lane
 from oddlens_gui.widgets.basics import STRETCH, column, label, row
 from oddlens_gui.widgets.table import Table

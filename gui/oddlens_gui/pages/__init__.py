@@ -1,1 +1,1 @@
-"""One module per page of the window."""
+"""One folder per page, with the widgets that only it uses."""

@@ -6,8 +6,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from oddlens.analysis import Analysis
-from oddlens_gui.commands import Commands
-from oddlens_gui.document import Document
+from oddlens_gui.menus.commands import Commands
+from oddlens_gui.state.document import Document
 from oddlens_gui.widgets.basics import STRETCH, button, column, label, row
 
 MARGIN = 14

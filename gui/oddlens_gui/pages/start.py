@@ -8,8 +8,8 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from oddlens_gui import theme
-from oddlens_gui.commands import Commands
-from oddlens_gui.recent import RecentFiles
+from oddlens_gui.menus.commands import Commands
+from oddlens_gui.state.recent import RecentFiles
 from oddlens_gui.widgets.basics import STRETCH, button, card, column, label, row, without_mnemonics
 
 WIDTH = 640

@@ -11,8 +11,8 @@ from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPai
 from oddlens.arrays import Array
 from oddlens.data.dataset import UNLABELLED, Dataset
 from oddlens_gui import theme
-from oddlens_gui.document import Document
-from oddlens_gui.ranked import Ranked
+from oddlens_gui.state.document import Document
+from oddlens_gui.state.ranked import Ranked
 from oddlens_gui.widgets.badges import cut_pen, sign
 from oddlens_gui.widgets.grids import position_of
 from oddlens_gui.widgets.pictures import snapshot

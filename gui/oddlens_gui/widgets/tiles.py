@@ -21,7 +21,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from oddlens.data.dataset import Dataset
 from oddlens_gui import theme
-from oddlens_gui.document import Document
+from oddlens_gui.state.document import Document
 from oddlens_gui.widgets.badges import paint_decision
 from oddlens_gui.widgets.basics import plain_tooltip
 from oddlens_gui.widgets.pictures import blank_image, draw_picture, to_image

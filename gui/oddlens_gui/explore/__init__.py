@@ -1,1 +1,0 @@
-"""The tabs and plots of the Map page."""

@@ -1,0 +1,92 @@
+"""The tool bar, the list of pages and the current page: what is shown once data is open."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
+
+from oddlens.arrays import Array
+from oddlens_gui import theme
+from oddlens_gui.frame.model_offer import ModelOffer
+from oddlens_gui.frame.toolbar import ToolBar
+from oddlens_gui.menus.commands import Commands
+from oddlens_gui.pages.compare.page import ComparePage
+from oddlens_gui.pages.data.page import DataPage
+from oddlens_gui.pages.map.page import MapPage
+from oddlens_gui.pages.page import Page
+from oddlens_gui.pages.samples.page import SamplesPage
+from oddlens_gui.pages.study.page import StudyPage
+from oddlens_gui.state.document import Document
+from oddlens_gui.widgets.basics import column, row
+
+PAGES: dict[str, tuple[str, Callable[[Document, Commands], Page]]] = {
+    "Data": ("database-outline", DataPage),
+    "Samples": ("view-grid-outline", SamplesPage),
+    "Study": ("chart-line", StudyPage),
+    "Compare": ("scale-balance", ComparePage),
+    "Map": ("chart-scatter-plot", MapPage),
+}
+"""By title, each page's icon and class. A page is built when it is first shown."""
+TOPICS = {"Data": "inputs", "Samples": "review", "Study": "study", "Compare": "compare", "Map": "map"}
+
+
+class Workspace(QWidget):
+    def __init__(self, document: Document, commands: Commands) -> None:
+        super().__init__()
+        self._document, self._commands = document, commands
+        self._pages: dict[str, Page] = {}
+        self._stack = QStackedWidget()
+        self._list = QListWidget()
+        self._list.setObjectName("pages")
+        self._list.setAccessibleName("Pages")
+        self._list.setFixedWidth(self.fontMetrics().horizontalAdvance("Compare") + 84)
+        self._list.setIconSize(QSize(20, 20))
+        self._list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        for number, (title, (icon, _)) in enumerate(PAGES.items(), 1):
+            item = QListWidgetItem(theme.icon(icon), title, self._list)
+            item.setSizeHint(QSize(0, self.fontMetrics().height() + 24))
+            commands.view_menu.addAction(
+                title, QKeySequence(f"Ctrl+{number}"), partial(self.show_page, title)
+            )
+        self._list.currentTextChanged.connect(self.show_page)
+        self.toolbar = ToolBar(document, commands)
+        self.model_offer = ModelOffer(self, document)
+        self.setLayout(
+            column(self.toolbar, self.model_offer, row(self._list, self._stack, spacing=0), spacing=0)
+        )
+        document.work.busy_changed.connect(self._follow_analysis)
+        document.review_requested.connect(self._review)
+
+    @property
+    def topic(self) -> str:
+        """The manual's page about what is on view."""
+        title, analysis = self._list.currentItem().text(), self._document.analysis
+        is_table = title == "Data" and analysis is not None and analysis.dataset.table is not None
+        return f"docs/{'tables' if is_table else TOPICS[title]}.md"
+
+    def welcome(self) -> None:
+        """Show the right first page for what was just opened."""
+        analysis = self._document.analysis
+        self.show_page("Samples" if analysis and analysis.scores else "Data")
+        self._list.setFocus()
+
+    def show_page(self, title: str) -> Page:
+        if title not in self._pages:
+            self._pages[title] = PAGES[title][1](self._document, self._commands)
+            self._stack.addWidget(self._pages[title])
+        self._stack.setCurrentWidget(self._pages[title])
+        self._list.setCurrentRow(list(PAGES).index(title))
+        return self._pages[title]
+
+    def _review(self, samples: Array, description: str) -> None:
+        page = self.show_page("Samples")
+        if isinstance(page, SamplesPage) and page.browser is not None:
+            page.browser.show_only(samples, description)
+
+    def _follow_analysis(self) -> None:
+        if self._document.analysing and isinstance(self._stack.currentWidget(), DataPage):
+            self.show_page("Samples")

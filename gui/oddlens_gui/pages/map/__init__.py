@@ -1,0 +1,1 @@
+"""The Map page: the data from several sides, a tab for each."""

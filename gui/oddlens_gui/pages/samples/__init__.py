@@ -1,0 +1,1 @@
+"""The Samples page: the rankings, and the review."""

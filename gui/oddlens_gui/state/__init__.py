@@ -1,0 +1,1 @@
+"""What is open, and the work that changes it. Nothing here is a widget."""
