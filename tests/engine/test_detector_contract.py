@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import oddlens
+from made_data import blobs, dataset
 from naive_detectors import fit, group_of, score_new
 from oddlens.detectors import PRESETS, check_parameters, parameters_for, registry, resolve
 from oddlens.detectors.fitting import fit_detector
@@ -111,3 +113,12 @@ def test_bad_parameters_are_named(given):
 def test_importing_the_package_loads_nothing_heavy():
     code = "import sys, oddlens.detectors; print({'numba', 'scipy', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_an_ensemble_alone_fits_its_members_with_the_users_parameters():
+    given = {"loop.extent": 1, "cmgos.shrinkage": 0.9}
+    plain = oddlens.analyse(dataset(*blobs(300)), detectors="average", study=False)
+    changed = oddlens.analyse(plain, parameters=given, study=False)
+    beside = oddlens.analyse(plain.dataset, detectors="paper,average", parameters=given, study=False)
+    assert not np.allclose(changed.scores["average"], plain.scores["average"])
+    np.testing.assert_allclose(changed.scores["average"], beside.scores["average"])

@@ -16,6 +16,7 @@ from oddlens.errors import InputError
 
 __all__ = [
     "DEFAULT_RANKING",
+    "OWN_MEMBERS",
     "PRESETS",
     "Detector",
     "Fitted",
@@ -29,6 +30,8 @@ __all__ = [
 ]
 
 DEFAULT_RANKING = "overall"
+OWN_MEMBERS = "paper"
+"""The preset that an ensemble joins when no other detector runs beside it."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,16 @@ def ranking_name(key: str) -> str:
 
 
 def parameters_for(detector: Detector, given: Mapping[str, float]) -> dict[str, float]:
-    """The arguments of `detector.fit`: its defaults, overridden by entries such as "loop.extent"."""
+    """The arguments of `detector.fit`: its defaults, overridden by entries such as "loop.extent".
+
+    An ensemble's are those of the members that it fits when it is selected alone, under their full names.
+    """
+    if detector.combine:
+        return {
+            f"{member.key}.{name}": value
+            for member in resolve([OWN_MEMBERS])
+            for name, value in parameters_for(member, given).items()
+        }
     return {p.name: given.get(f"{detector.key}.{p.name}", p.default) for p in detector.parameters}
 
 

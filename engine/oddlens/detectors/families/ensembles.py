@@ -5,13 +5,13 @@ Their members are the other detectors of the analysis. Chosen alone, they fit th
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from oddlens.arrays import Array
-from oddlens.detectors import resolve
+from oddlens.detectors import OWN_MEMBERS, resolve
 from oddlens.detectors.fitting import fit_detector
 from oddlens.detectors.group import Batch, Group
 from oddlens.detectors.records import Combine, Family, Fitted
@@ -24,7 +24,7 @@ def _ensemble(key: str, name: str, explanation: str, suits: str) -> Callable[[Co
     def register(combine: Combine) -> Combine:
         citation = "Aggarwal and Sathe (2015)"
         describe = FAMILY.detector(key, name, explanation=explanation, suits=suits, citation=citation, cost=6)
-        describe(lambda group, job: _fit_members(combine, group, job))
+        describe(lambda group, job, **given: _fit_members(combine, group, given, job))
         FAMILY.detectors[-1] = replace(FAMILY.detectors[-1], combine=combine)
         return combine
 
@@ -60,11 +60,11 @@ def two_level(scores: Array, families: Array) -> Array:
     )
 
 
-def _fit_members(combine: Combine, group: Group, job: Job) -> Fitted:
-    members, fitted = resolve(["paper"]), []
+def _fit_members(combine: Combine, group: Group, given: Mapping[str, float], job: Job) -> Fitted:
+    members, fitted = resolve([OWN_MEMBERS]), []
     for member in members:
         with job.part(1 / len(members)) as step:
-            fitted.append(fit_detector(member, group, {}, step))
+            fitted.append(fit_detector(member, group, given, step))
     families = np.array([member.family for member in members])
     own = np.array([each.scores for each in fitted])
     # Summed in sorted order, so that the order of the rows does not change the last digit.
