@@ -2,6 +2,10 @@
 
 import gzip
 import json
+import os
+import subprocess
+import sys
+import tempfile
 import zipfile
 from datetime import date
 from xml.sax.saxutils import escape
@@ -300,3 +304,17 @@ def test_cancelling(tmp_path):
 def test_text_columns_stay_as_typed():
     content = b"file;label\na.png;007\nb.png;NA\n"
     assert read_text_columns(content, "labels.csv") == {"file": ["a.png", "b.png"], "label": ["007", "NA"]}
+
+
+def test_the_copy_that_a_killed_reader_left_is_deleted_by_the_next(tmp_path, monkeypatch):
+    path, scratch = saved(tmp_path, as_text(plants())), tmp_path / "scratch"
+    scratch.mkdir()
+    dying = (
+        "import os, oddlens; from oddlens.data.tables.database import database\n"
+        "with database('', oddlens.Job()) as base: base.store('cells.csv', b'private'); os._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", dying], env={**os.environ, "TMPDIR": str(scratch)}, check=True)
+    assert [file.read_bytes() for file in scratch.glob("*/*")] == [b"private"]
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    assert len(load(path)) == 30
+    assert not list(scratch.iterdir())

@@ -5,6 +5,7 @@ It reads copies under names of our own, so no file name is ever taken for a patt
 
 from __future__ import annotations
 
+import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ import duckdb
 
 from oddlens.arrays import Array
 from oddlens.errors import Cancelled, InputError
+from oddlens.files import hidden_sibling
 from oddlens.jobs import POLL_SECONDS, Job
 
 
@@ -42,12 +44,23 @@ def literal(text: str) -> str:
 
 
 @contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    """It holds copies of the user's data, so the next one deletes any that a killed process left."""
+    folder = hidden_sibling(Path(tempfile.gettempdir(), "tables"))
+    folder.mkdir(0o700)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
 def database(file: str, job: Job) -> Iterator[Database]:
-    with tempfile.TemporaryDirectory(prefix="oddlens-") as folder:
+    with _scratch_folder() as folder:
         settings: dict[str, str | bool | int | float | list[str]] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
-            "temp_directory": str(Path(folder, "spill")),
+            "temp_directory": str(folder / "spill"),
             "threads": job.threads,
         }
         with duckdb.connect(config=settings) as connection:
@@ -55,10 +68,10 @@ def database(file: str, job: Job) -> Iterator[Database]:
             watcher = Thread(target=_watch, args=(connection, job, done := Event()), daemon=True)
             watcher.start()
             try:
-                yield Database(connection, Path(folder), job)
+                yield Database(connection, folder, job)
             except duckdb.Error as error:
                 job.check()
-                cause = " ".join(str(error).split("\n\n")[0].splitlines()[:3]).replace(folder, "")
+                cause = " ".join(str(error).split("\n\n")[0].splitlines()[:3]).replace(str(folder), "")
                 raise InputError(
                     f"Cannot read {file}: it is damaged or irregular ({cause[:300]})."
                 ) from error
