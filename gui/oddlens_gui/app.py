@@ -8,17 +8,17 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtCore import QSettings, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from oddlens.jobs import exit_at_once
 from oddlens_gui import theme
-from oddlens_gui.frame.window import Window
+from oddlens_gui.frame.window import FIRST_PAINT_MILLISECONDS, Window
+from oddlens_gui.startup import garbage
 from oddlens_gui.startup.first_run import COMPILE_OPTION, compile_kernels
-from oddlens_gui.startup.imports import FOR_FIRST_PAGE, FOR_LATER, import_each
-from oddlens_gui.tasks import Lane
+from oddlens_gui.startup.imports import import_workspace
+from oddlens_gui.tasks import Lane, Steps
 
-COLLECT_MILLISECONDS = 2000
 SWITCH_SECONDS = 0.0003
 """The window's thread takes the GIL many times for one repaint, and each time may wait this long."""
 
@@ -37,7 +37,7 @@ def main() -> int:
     application.setWindowIcon(theme.logo())
     theme.follow_system(application)
     sys.setswitchinterval(SWITCH_SECONDS)
-    _collect_garbage_on_this_thread(application)
+    garbage.collect_on_this_thread(application)
     if arguments.self_test:
         from oddlens_gui.startup.self_test import self_test
 
@@ -45,9 +45,11 @@ def main() -> int:
     window = Window(store := QSettings("Oddlens", "Oddlens"))
     sys.excepthook = lambda _kind, error, _trace: window.report("Something went wrong", error)
     window.show()
-    QTimer.singleShot(50, partial(_warm_up, window))
-    QTimer.singleShot(50, window.first_run.start)
-    QTimer.singleShot(0 if path else 50, partial(window.commands.recovering.start, path))
+    QTimer.singleShot(FIRST_PAINT_MILLISECONDS, partial(_warm_up, window))
+    QTimer.singleShot(FIRST_PAINT_MILLISECONDS, window.first_run.start)
+    QTimer.singleShot(
+        0 if path else FIRST_PAINT_MILLISECONDS, partial(window.commands.recovering.start, path)
+    )
     status = application.exec()
     store.sync()
     exit_at_once(status)
@@ -55,27 +57,19 @@ def main() -> int:
 
 def _warm_up(window: Window) -> None:
     """While the user chooses a file, get ready for it."""
+    lane, failed = Lane(window), partial(window.report, "Could not load a library")
 
-    def finished(_: None) -> None:
+    def build() -> Steps:
         theme.icon("close")  # The first icon loads the font.
+        yield
+        workspace = window.build_workspace()
+        workspace.prepared.connect(freeze, Qt.ConnectionType.SingleShotConnection)
+        workspace.prepare()
+
+    def freeze() -> None:
         # A full collection would otherwise walk through all that the libraries hold, each time.
         gc.freeze()
         if window.document.analysis is not None:
             window.document.opened.connect(gc.unfreeze)
 
-    failed = partial(window.report, "Could not load a library")
-    Lane(window).start(partial(import_each, FOR_FIRST_PAGE + FOR_LATER), finished, failed)
-
-
-def _collect_garbage_on_this_thread(application: QApplication) -> None:
-    """Left to itself, Python would also collect on workers, where destroying a Qt object crashes."""
-
-    def collect() -> None:
-        timer.setInterval(COLLECT_MILLISECONDS)
-        _, young, middle = gc.get_count()
-        gc.collect(2 if middle >= 10 else 1 if young >= 3 else 0)
-
-    gc.disable()
-    timer = QTimer(application)
-    timer.timeout.connect(collect)
-    timer.start(5 * COLLECT_MILLISECONDS)  # By then, what the imports made is frozen.
+    lane.start(import_workspace, lambda _: lane.pace(build()), failed)

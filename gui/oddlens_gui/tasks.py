@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from threading import RLock
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from oddlens.errors import Cancelled
 from oddlens.jobs import Job
 from oddlens_gui.startup.imports import import_engine
 
 Result = TypeVar("Result")
+Steps = Iterator[None]
+"""Work that only the window's thread may do. It yields wherever the event loop may have a turn."""
+PAUSE_MILLISECONDS = 2
 
 
 class Lane(QObject):
@@ -63,6 +66,26 @@ class Lane(QObject):
                 self.post(job, partial(self._end, failed, error))
 
         self._pool.submit(run)
+        self.busy_changed.emit()
+
+    def pace(self, steps: Steps) -> None:
+        """Start a task that takes one of its `steps` in each turn of the event loop."""
+        self.cancel()
+        job = self._job = Job()
+
+        def wait() -> None:
+            QTimer.singleShot(PAUSE_MILLISECONDS, self, partial(self._deliver, job, step))
+
+        def step() -> None:
+            then = self.cancel
+            try:
+                for _ in steps:
+                    then = wait
+                    break
+            finally:
+                self._deliver(job, then)
+
+        wait()
         self.busy_changed.emit()
 
     def post(self, job: Job, call: Callable[[], None]) -> None:

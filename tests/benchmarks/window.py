@@ -2,7 +2,7 @@
 
 xvfb-run -a -s "-screen 0 1280x800x24" python tests/benchmarks/window.py DIGITS16.npz [PART ...]
 
-The parts are start, digits, rows, pages and first. Each scenario of window_scenarios.py runs in a new
+The parts are start, digits, rows, first and pages. Each scenario of window_scenarios.py runs in a new
 process, with its own settings and recovery folder. A gap is wall-clock time between two ticks of a 5 ms
 timer, so it includes waits for the GIL. Beside it stands the most processor time that the window's own
 thread spent in one gap.
@@ -25,6 +25,8 @@ from oddlens_resources import SAMPLE
 
 SCENARIOS = Path(__file__).with_name("window_scenarios.py")
 ROWS = 800_000
+TOURED = {"five-columns": (1000, 70_000, ROWS), "784-bits": (1000, 70_000)}
+TOUR = ("open", "Analyse", "Data", "Samples", "Study", "Compare", "Map", "save", "reopen", "export")
 EMPTY_WINDOW = """
 import os, time, pyqtgraph
 from PySide6.QtWidgets import QApplication, QMainWindow
@@ -48,6 +50,11 @@ def run(*arguments, **variables):
 
 def row(*cells):
     print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def header(*cells):
+    row(*cells)
+    print("|---" * len(cells) + "|")
 
 
 def gap(step):
@@ -89,18 +96,26 @@ def rows(_digits, folder):
     holds(f"{ROWS:,} rows", run(SCENARIOS, "review", folder / "rows.h5"))
 
 
+def tour(path):
+    with tempfile.TemporaryDirectory() as folder:
+        return run(SCENARIOS, "tour", path, folder)
+
+
 def pages(_digits, folder):
-    for workload in ("784-bits", "five-columns"):
-        for count in (1000, 70_000):
+    print()
+    header("Default settings", *TOUR, "Longest gap", "Peak memory")
+    for workload, counts in TOURED.items():
+        for count in counts:
             values, labels = make(workload, count)
             path, cut = folder / "data.npz", count * 3 // 4
             np.savez(
                 path, x_train=values[:cut], y_train=labels[:cut], x_test=values[cut:], y_test=labels[cut:]
             )
-            steps = run(SCENARIOS, "tour", path)
-            times = ", ".join(f"{name} {step['seconds']:.2f} s" for name, step in steps.items())
-            worst = max(steps.values(), key=lambda step: step["gap"])
-            row(f"{workload}, {count:,} samples", f"{times}; longest gap {gap(worst)}", "")
+            steps = tour(path)
+            megabytes = steps.pop("megabytes")
+            worst = max(steps, key=lambda name: steps[name]["gap"])
+            times = (f"{steps[name]['seconds']:.2f} s" for name in TOUR)
+            row(f"{workload}, {count:,}", *times, f"{gap(steps[worst])}, in {worst}", f"{megabytes:,.0f} MB")
 
 
 def first(_digits, folder):
@@ -116,12 +131,14 @@ def first(_digits, folder):
 if __name__ == "__main__":
     if precompile.is_needed():
         precompile.precompile(Job())
-    parts = {part.__name__: part for part in (start, digits, rows, pages, first)}
-    print("| Work | Measured | Target |\n|---|---|---|")
+    parts = {part.__name__: part for part in (start, digits, rows, first, pages)}
+    chosen = [part for name, part in parts.items() if name in (sys.argv[2:] or parts)]
+    if chosen != [pages]:
+        header("Work", "Measured", "Target")
     with tempfile.TemporaryDirectory() as scratch:
         # As after an installation, Python's own bytecode exists.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ["PYTHONPYCACHEPREFIX"] = f"{scratch}/bytecode"
-        run(SCENARIOS, "tour", SAMPLE)
-        for chosen in sys.argv[2:] or parts:
-            parts[chosen](Path(sys.argv[1]).absolute(), Path(scratch))
+        tour(SAMPLE)
+        for part in chosen:
+            part(Path(sys.argv[1]).absolute(), Path(scratch))

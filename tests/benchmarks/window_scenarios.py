@@ -23,10 +23,9 @@ LANES = []
 """Asking the window for them at every tick would itself take a millisecond."""
 
 
-def _noted(lane, *arguments, start=Lane.start, **options):
-    if lane not in LANES:
-        LANES.append(lane)
-    start(lane, *arguments, **options)
+def _noted(lane, *arguments, make=Lane.__init__, **options):
+    make(lane, *arguments, **options)
+    LANES.append(lane)
 
 
 class Driven(app.Window):
@@ -49,7 +48,7 @@ class Driven(app.Window):
         os._exit(0)
 
     def is_idle(self):
-        return not any(lane.busy for lane in LANES if isValid(lane))
+        return not any(lane.busy and isValid(lane) for lane in LANES)
 
     def timed(self, action, until=None):
         """Until all that `action` started has ended, or `until` holds, and the result has been painted."""
@@ -63,8 +62,8 @@ class Driven(app.Window):
                 loop.quit()
 
         timer.timeout.connect(tick)
-        action()
         timer.start()
+        action()
         loop.exec()
         timer.stop()
         gap, own = (max(b[at] - a[at] for a, b in pairwise(ticks)) for at in (0, 1))
@@ -73,7 +72,7 @@ class Driven(app.Window):
     def pause(self):
         """While a person chooses a file, the window imports its libraries."""
         end = time.monotonic() + READING_SECONDS
-        self.timed(lambda: None, lambda: time.monotonic() > end and self.is_idle())
+        return self.timed(lambda: None, lambda: time.monotonic() > end and self.is_idle())
 
     def open(self, path, until=None):
         self.document.unsaved = False
@@ -98,10 +97,22 @@ def sample(window):
     return window.timed(begin, lambda: window.document.unsaved and not window.document.work.busy)
 
 
-def tour(window, path):
-    window.pause()
-    steps = {"open": window.open(path), "Analyse": window.analyse()}
-    return steps | window.visit("Study", "Compare", "Map")
+def tour(window, path, folder):
+    from oddlens_gui.dialogs import prompts, removal
+
+    document, session = window.document, folder / "session.h5"
+    prompts.ask_folder, removal.ExportDialog.ask = lambda *_: folder, lambda _: True
+    steps = {"start": window.pause(), "open": window.open(path), "Analyse": window.analyse()}
+    steps |= window.visit("Data", "Samples", "Study", "Compare", "Map")
+    steps["save"] = window.timed(partial(document.save, session))
+    ranked = document.ranked
+    steps["reopen"] = window.open(session, lambda: document.ranked not in (None, ranked))
+    window.timed(lambda: None)
+    steps["export"] = window.timed(window.commands.export_cleaned.trigger)
+    assert list(folder.glob("*-cleaned")), "nothing was exported"
+    # Unlike `getrusage`, this does not start at the size of the parent process.
+    kilobytes = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+    return steps | {"megabytes": kilobytes * 1024 / 1e6}
 
 
 def analyse(window, path, session):
@@ -137,7 +148,7 @@ def review(window, session):
     window.pause()
     steps = {"open": window.open(session, lambda: document.ranked is not None)}
     browser = window.workspace.show_page("Samples").browser
-    other = next(key for key in document.analysis.scores if key != document.ranking_key)
+    other = next(key for key in document.analysis.scores if key != document.ranker.key)
     window.timed(lambda: None)
 
     def key(*keys):
@@ -165,5 +176,5 @@ def review(window, session):
 if __name__ == "__main__":
     scenario, paths = globals()[sys.argv[1]], sys.argv[2:]
     del sys.argv[1:]
-    app.Window, Lane.start = Driven, _noted
+    app.Window, Lane.__init__ = Driven, _noted
     app.main()

@@ -17,6 +17,7 @@ def test_one_click_downloads_the_model_and_uses_it(
     assert not offer.isVisible()
     np.savez(tmp_path / "photos.npz", X=photos(), y=np.arange(24) % 2)
     assert load(tmp_path / "photos.npz").features.kind == "gradients"
+    assert "photo model" not in window.workspace.show_page("Data").notices.toPlainText()
     with local_hub(monkeypatch) as hub:
         hub.status = 503
         offer.download.click()

@@ -3,12 +3,14 @@
 import csv
 
 import numpy as np
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QLabel
 
+from oddlens.explain.reasons import REASON_NAMES
 from oddlens.settings import Settings
 from oddlens_gui.dialogs.settings import SettingsDialog
+from oddlens_gui.tasks import Lane
 from oddlens_gui.widgets.grids import SampleGrid
 
 LEFT = Qt.MouseButton.LeftButton
@@ -18,12 +20,12 @@ def test_selecting_by_mouse_and_keyboard_fills_the_inspector(window, load, image
     analysis = load(images)
     browser = window.workspace.show_page("Samples").browser
     strips, inspector = browser.overview, browser.inspector
-    assert window.document.selected == 7
+    assert window.document.selection.sample == 7
 
     expected = analysis.class_rankings()[0]
     middle = strips.header_height + strips.row_height() * 3 // 2
     qtbot.mouseClick(strips.viewport(), LEFT, pos=QPoint(strips.tiles(1)[0][1] + 5, middle))
-    assert window.document.selected == expected[0]
+    assert window.document.selection.sample == expected[0]
     qtbot.keyClick(strips, Qt.Key.Key_Right)
     settle()
     assert inspector.title.text() == "Labelled <b>a</b>"
@@ -62,14 +64,15 @@ def test_unlabelled_rows_replace_images(window, load, images, tmp_path, settle):
     assert rows.cells.text(0, 4).startswith("▲ 50\nusually ")
     rows.selectRow(3)
     settle()
-    assert window.document.selected == analysis.ranking()[3]
+    assert window.document.selection.sample == analysis.ranking()[3]
     assert window.workspace.show_page("Study").headline.text() == "The study needs classes"
 
 
-def test_the_plot_reads_out_the_study(window, load, images, qtbot):
+def test_the_plot_reads_out_the_study(window, load, settle, images, qtbot):
     study = load(images).study
     page = window.workspace.show_page("Study")
     page.unit.setCurrentText("Counts")
+    settle()
     for _ in study.removals:
         qtbot.keyClick(page.plot, Qt.Key.Key_Right)
     entries = page.plot.legend.entries
@@ -86,7 +89,9 @@ def test_every_export_writes_its_file(window, load, images, user, settle, tmp_pa
     analysis = load(images)
     window.workspace.show_page("Study")
     settle()
-    for number, action in enumerate(window.commands.export_menu.actions()[1:]):
+    actions = [each for each in window.commands.export_menu.actions() if each.isEnabled() and not each.menu()]
+    assert len(actions) == 8
+    for number, action in enumerate(actions[1:]):
         user.destination = path = tmp_path / f"export-{number}"
         action.trigger()
         settle()
@@ -126,3 +131,38 @@ def test_settings_survive_the_form_and_mistakes_are_explained(window, load, imag
     dialog.accept()
     assert not dialog.result()
     assert "whole numbers" in dialog.problem.text()
+
+
+def test_the_filter_lists_only_reasons_that_a_sample_has(window, load, settle, images):
+    load(images, analyse=False)
+    window.document.choose_settings(Settings())
+    window.commands.analyse.trigger()
+    settle()
+    box, kinds = window.workspace.show_page("Samples").browser.bar.reason, window.document.ranked.kinds
+    listed = [box.itemText(at) for at in range(2, box.count())]
+    assert listed == [name for reason, name in REASON_NAMES.items() if (kinds & int(reason)).any()] != []
+    assert not window.commands.preparation.isEnabled()
+
+
+def test_class_shares_are_counted_once_they_are_on_view(window, load, settle, images):
+    load(images)
+    page = window.workspace.show_page("Study")
+    settle()
+    assert page.shares.cells.count == 0 and not page.plot.plots[1].isVisible()
+    page.tabs.setCurrentIndex(3)
+    settle()
+    assert page.shares.cells.count == 3
+
+
+def test_paced_work_gives_way_after_each_step_and_can_be_cancelled(window, settle):
+    lane, taken = Lane(window), []
+
+    def steps():
+        for step in range(5):
+            taken.append(step)
+            QTimer.singleShot(0, lane.cancel if step == 1 else lambda: taken.append("turn"))
+            yield
+
+    lane.pace(steps())
+    settle()
+    assert taken == [0, "turn", 1]

@@ -120,7 +120,7 @@ def test_selections_filters_and_bulk_removal(window, load, qtbot, in_preview, re
     )
     qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, CONTROL, second)
     qtbot.keyClick(view, "k")
-    assert document.selected not in order[[0, 2, 3]] and document.chosen is None
+    assert document.selection.sample not in order[[0, 2, 3]] and document.selection.chosen is None
     browser.bar.state.setCurrentText("Kept")
     assert view.samples.tolist() == order[[0, 2, 3]].tolist()
 

@@ -67,7 +67,7 @@ def test_unusual_cells_are_marked_beside_the_usual_value(window, load, plants):
     top = shown(browser.listing, 0)
     assert top[:5] == ["#1", "b", "P007", "", "<b>weight</b> is 14× this class's usual"]
     assert top[5].startswith("▲ 140.00\nusually 10")
-    window.document.select(9)
+    window.document.selection.select(9)
     assert shown(browser.inspector.sample.values, 0)[:3] == ["colour", "◆ <i>teal</i>", "red"]
 
 

@@ -28,11 +28,17 @@ class Agreement:
 
     @property
     def sentence(self) -> str:
-        others = (self.overlap.sum(axis=1) - self.overlap.diagonal()) / (len(self.keys) - 1)
-        text = f"Two detectors share {others.mean():.0%} of their top {self.top:,} on average"
-        text += f", and most of them agree on {counted(len(self.common), 'sample')}."
-        loner = ranking_name(self.keys[int(others.argmin())])
-        return text + f" {loner} differs most from the rest." * (len(self.keys) > 2)
+        names = [ranking_name(key) for key in self.keys]
+        if len(names) == 2:
+            shared = round(self.overlap[0, 1] * self.top)
+            count = {0: "none", self.top: "all"}.get(shared, f"{shared:,}")
+            return f"{names[0]} and {names[1]} share {count} of their top {self.top:,} samples."
+        others = (self.overlap.sum(axis=1) - self.overlap.diagonal()) / (len(names) - 1)
+        return (
+            f"On average, two detectors share {others.mean():.0%} of their top {self.top:,}, "
+            f"and most of them agree on {counted(len(self.common), 'sample')}. "
+            f"{names[int(others.argmin())]} differs most from the rest."
+        )
 
 
 def agreement(analysis: Analysis, top: int | None = None, job: Job | None = None) -> Agreement:

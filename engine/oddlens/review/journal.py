@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 import struct
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from isal.isal_zlib import crc32
 
 from oddlens.arrays import Array
 from oddlens.review.decisions import UNDECIDED, Decisions
@@ -24,7 +24,7 @@ def start(path: Path, header: dict[str, Any], decisions: Decisions) -> None:
     decided = np.flatnonzero(decisions.codes != UNDECIDED)
     first = Change(decided, decisions.codes[decided], decisions.added_classes)
     temporary = path.with_suffix(".new")
-    temporary.write_bytes(_record(first, header=header, count=len(decisions.codes)))
+    temporary.write_bytes(b"".join(_record(first, header=header, count=len(decisions.codes))))
     temporary.replace(path)
 
 
@@ -32,7 +32,7 @@ def append(path: Path, change: Change) -> None:
     # Unlike "ab", this fails if the journal is gone, in place of making one without a beginning.
     with path.open("rb+") as file:
         file.seek(0, 2)
-        file.write(_record(change))
+        file.writelines(_record(change))
 
 
 def replay(path: Path) -> tuple[dict[str, Any], Decisions] | None:
@@ -46,11 +46,12 @@ def replay(path: Path) -> tuple[dict[str, Any], Decisions] | None:
     return first[0]["header"], Decisions(codes, added)
 
 
-def _record(change: Change, **words: Any) -> bytes:
+def _record(change: Change, **words: Any) -> tuple[bytes | memoryview, ...]:
+    """In parts, since joining those of a large change takes as long as writing them."""
     line = json.dumps({"added": change.added_classes, **words}, default=str).encode() + b"\n"
-    numbers = np.concatenate((change.samples, change.codes), dtype=_NUMBER)
-    frame = _FRAME.pack(len(line) + numbers.nbytes, zlib.crc32(numbers.data, zlib.crc32(line)))
-    return b"".join((frame, line, numbers.data))
+    samples, codes = (np.ascontiguousarray(each, _NUMBER).data for each in (change.samples, change.codes))
+    checksum = crc32(codes, crc32(samples, crc32(line)))
+    return _FRAME.pack(len(line) + samples.nbytes + codes.nbytes, checksum), line, samples, codes
 
 
 def _records(content: bytes) -> Iterator[tuple[dict[str, Any], Array]]:
@@ -59,7 +60,7 @@ def _records(content: bytes) -> Iterator[tuple[dict[str, Any], Array]]:
         length, checksum = _FRAME.unpack_from(content, at)
         at += _FRAME.size + length
         body = content[at - length : at]
-        if not body or len(body) < length or zlib.crc32(body) != checksum:
+        if not body or len(body) < length or crc32(body) != checksum:
             return
         words, _, numbers = body.partition(b"\n")
         yield json.loads(words), np.frombuffer(numbers, _NUMBER).reshape(2, -1)

@@ -25,6 +25,7 @@ STATES: dict[str, Callable[[Array], Array]] = {
 }
 MOST_UNDONE_SAMPLES = 5_000_000
 """Beyond this many in all, the oldest steps can no longer be undone."""
+_SEARCHED_AT_ONCE = 32_768
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,8 +149,11 @@ class Review:
 
     def first_undecided(self, order: Array, start: int = 0) -> int | None:
         """The first position in `order`, from `start` on, that awaits a decision."""
-        waiting = (self._codes == UNDECIDED)[order[start:]]
-        return start + int(waiting.argmax()) if waiting.any() else None
+        for first in range(start, len(order), _SEARCHED_AT_ONCE):
+            waiting = self._codes.take(order[first : first + _SEARCHED_AT_ONCE]) == UNDECIDED
+            if waiting.any():
+                return first + int(waiting.argmax())
+        return None
 
     def _decide(self, samples: Samples, codes: int | Array, added: tuple[str, ...]) -> None:
         at = np.atleast_1d(samples)
@@ -163,7 +167,7 @@ class Review:
         if np.max(codes) >= 0:
             # Giving a sample the label that it has confirms that label.
             new[(new >= 0) & (new == self.dataset.labels[at])] = KEEP
-        if np.array_equal(new, self._codes[at]):
+        if np.array_equal(new, self._codes.take(at)):
             return
         self._remembered += len(at) - sum(len(step.samples) for step in self._redo)
         self._redo.clear()
@@ -178,7 +182,7 @@ class Review:
         return change.samples
 
     def _apply(self, change: Change, history: list[Change]) -> None:
-        history.append(Change(change.samples, self._codes[change.samples], self._added))
+        history.append(Change(change.samples, self._codes.take(change.samples), self._added))
         self._codes[change.samples], self._added = change.codes, change.added_classes
         self.revision += 1
         if self.on_change is not None:

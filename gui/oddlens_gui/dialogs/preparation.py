@@ -18,13 +18,15 @@ FIELDS = {
 
 
 class PreparationForm(QWidget):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, is_images: bool) -> None:
         super().__init__()
         self.boxes = {name: choice_box(CHOICES[name], getattr(settings, name)) for name in FIELDS}
         self.components = number_box(settings.components, 1, MOST_COMPONENTS, whole=True)
         rows = [(title, self.boxes[name], hint) for name, (title, hint) in FIELDS.items()]
         self.setLayout(form(*rows, ("Com&ponents", self.components, "How many columns the reduction keeps.")))
         self.boxes["reduction"].currentIndexChanged.connect(self._enable)
+        for name in ("blanks", "categories"):
+            self.boxes[name].setEnabled(not is_images)
         self.follow(settings.features)
 
     def follow(self, features: str) -> None:

@@ -33,7 +33,7 @@ class _PreviewDialog(QDialog):
         self.resize(720, 500)
         self._document, self._lane, self._analysis = document, Lane(self), document.reviewed()
         self._decisions: Decisions | None = None
-        self.key = document.ranking_key if self._analysis.scores else None
+        self.key = document.ranker.key if self._analysis.scores else None
         self.number = QSpinBox()
         self.number.setAccessibleName("How many")
         self.number.setGroupSeparatorShown(True)
@@ -59,7 +59,7 @@ class _PreviewDialog(QDialog):
         return self._decisions if agreed else None
 
     def _add_number(self, lead: QWidget) -> None:
-        by = label(f"by {ranking_name(self._document.ranking_key)}, except those that you kept or relabelled")
+        by = label(f"by {ranking_name(self._document.ranker.key)}, except those that you kept or relabelled")
         self._body.insertLayout(0, row(lead, self.number, by, STRETCH))
 
     def _plan(self, top: int) -> Decisions:

@@ -80,7 +80,7 @@ class SettingsDialog(QDialog):
         source = QWidget()
         hint = label("What makes two samples alike.", "muted")
         source.setLayout(column(hint, self.model, self.embeddings))
-        self.preparation = PreparationForm(settings)
+        self.preparation = PreparationForm(settings, dataset.is_images)
         self.features.currentIndexChanged.connect(self._follow_features)
         self._follow_features()
         self.k = number_box(settings.k, 1, MOST_NEIGHBOURS, whole=True)

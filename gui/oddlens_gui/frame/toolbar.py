@@ -56,7 +56,7 @@ class ToolBar(QFrame):
             for key in keys:
                 box.addItem(ranking_name(key), key)
         box.setEnabled(bool(keys))
-        box.setCurrentIndex(box.findData(self._document.ranking_key))
+        box.setCurrentIndex(box.findData(self._document.ranker.key))
 
 
 def _tool(text: str, icon: str, menu: QMenu | None = None) -> QToolButton:

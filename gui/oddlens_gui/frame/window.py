@@ -15,6 +15,7 @@ from oddlens_gui.menus.commands import Commands
 from oddlens_gui.menus.help import Help
 from oddlens_gui.pages.start import StartPage
 from oddlens_gui.startup.first_run import FirstRun
+from oddlens_gui.startup.imports import make_qt_classes
 from oddlens_gui.state.document import Document
 from oddlens_gui.state.recent import RecentFiles
 from oddlens_gui.tasks import Lane
@@ -22,6 +23,8 @@ from oddlens_gui.tasks import Lane
 if TYPE_CHECKING:
     from oddlens_gui.frame.workspace import Workspace
 
+FIRST_PAINT_MILLISECONDS = 50
+"""Whatever can wait does so for this long, so that the window appears first."""
 PREFERRED_SIZE = QSize(1280, 800)
 FRAME_ALLOWANCE = QSize(16, 48)
 """Room for the title bar and borders, whose size is unknown until the window is shown."""
@@ -49,9 +52,18 @@ class Window(QMainWindow):
         self.document.decided.connect(self._retitle)
         self.document.file_used.connect(self.recent.add)
         self.document.failed.connect(self.report)
+        QTimer.singleShot(FIRST_PAINT_MILLISECONDS, self, lambda: Lane(self).pace(make_qt_classes()))
 
     def report(self, title: str, error: BaseException) -> None:
         failures.report(self, title, error)
+
+    def build_workspace(self) -> Workspace:
+        """It stays hidden until data is open."""
+        from oddlens_gui.frame.workspace import Workspace
+
+        if self.workspace is None:
+            self.workspace = Workspace(self, self.document, self.commands)
+        return self.workspace
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(not self.document.work.busy and bool(_local_paths(event.mimeData())))
@@ -86,12 +98,10 @@ class Window(QMainWindow):
         self.close()
 
     def _show_workspace(self) -> None:
-        from oddlens_gui.frame.workspace import Workspace
-
-        if self.workspace is None:
-            self.workspace = Workspace(self.document, self.commands)
-            self.setCentralWidget(self.workspace)
-        self.workspace.welcome()
+        workspace = self.build_workspace()
+        if self.centralWidget() is not workspace:
+            self.setCentralWidget(workspace)
+        workspace.welcome()
 
     def _retitle(self) -> None:
         document = self.document

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
@@ -20,7 +20,9 @@ from oddlens_gui.pages.map.page import MapPage
 from oddlens_gui.pages.page import Page
 from oddlens_gui.pages.samples.page import SamplesPage
 from oddlens_gui.pages.study.page import StudyPage
+from oddlens_gui.startup.imports import import_the_rest
 from oddlens_gui.state.document import Document
+from oddlens_gui.tasks import Lane, Steps
 from oddlens_gui.widgets.basics import column, row
 
 PAGES: dict[str, tuple[str, Callable[[Document, Commands], Page]]] = {
@@ -30,13 +32,17 @@ PAGES: dict[str, tuple[str, Callable[[Document, Commands], Page]]] = {
     "Compare": ("scale-balance", ComparePage),
     "Map": ("chart-scatter-plot", MapPage),
 }
-"""By title, each page's icon and class. A page is built when it is first shown."""
+"""By title, each page's icon and class."""
+WITHOUT_PLOTS = ("Data", "Samples")
 TOPICS = {"Data": "inputs", "Samples": "review", "Study": "study", "Compare": "compare", "Map": "map"}
 
 
 class Workspace(QWidget):
-    def __init__(self, document: Document, commands: Commands) -> None:
-        super().__init__()
+    prepared = Signal()
+
+    def __init__(self, parent: QWidget, document: Document, commands: Commands) -> None:
+        super().__init__(parent)
+        self._preparing = Lane(self)
         self._document, self._commands = document, commands
         self._pages: dict[str, Page] = {}
         self._stack = QStackedWidget()
@@ -64,22 +70,51 @@ class Workspace(QWidget):
     @property
     def topic(self) -> str:
         """The manual's page about what is on view."""
-        title, analysis = self._list.currentItem().text(), self._document.analysis
-        is_table = title == "Data" and analysis is not None and analysis.dataset.table is not None
+        if (analysis := self._document.analysis) is None:
+            return "README.md"
+        title = self._list.currentItem().text()
+        is_table = title == "Data" and analysis.dataset.table is not None
         return f"docs/{'tables' if is_table else TOPICS[title]}.md"
 
     def welcome(self) -> None:
         """Show the right first page for what was just opened."""
         analysis = self._document.analysis
         self.show_page("Samples" if analysis and analysis.scores else "Data")
+        self.show()
+        self._commands.view_menu.setEnabled(True)
         self._list.setFocus()
+        self.prepare()
+
+    def prepare(self) -> None:
+        """Build the pages ahead of need, a little at a time. A page that is wanted sooner is built then."""
+        lane, failed = self._preparing, partial(self._document.failed.emit, "Could not load a library")
+
+        def first() -> Steps:
+            yield from self._build(WITHOUT_PLOTS)
+            # Building beside an import would wait for the GIL at every call into Qt.
+            lane.start(import_the_rest, lambda _: lane.pace(rest()), failed)
+
+        def rest() -> Steps:
+            yield from self._build(PAGES)
+            self.prepared.emit()
+
+        lane.pace(first())
 
     def show_page(self, title: str) -> Page:
+        self._stack.setCurrentWidget(self._page(title))
+        self._list.setCurrentRow(list(PAGES).index(title))
+        return self._pages[title]
+
+    def _build(self, titles: Iterable[str]) -> Steps:
+        for title in titles:
+            page = self._page(title)
+            yield
+            yield from page.prepare()
+
+    def _page(self, title: str) -> Page:
         if title not in self._pages:
             self._pages[title] = PAGES[title][1](self._document, self._commands)
             self._stack.addWidget(self._pages[title])
-        self._stack.setCurrentWidget(self._pages[title])
-        self._list.setCurrentRow(list(PAGES).index(title))
         return self._pages[title]
 
     def _review(self, samples: Array, description: str) -> None:

@@ -57,6 +57,9 @@ class Commands(QObject):
         def study() -> object:
             return document.analysis and document.analysis.study
 
+        def has_columns() -> object:
+            return document.analysis and not document.analysis.dataset.is_images
+
         file = window.menuBar().addMenu("&File")
         self.open_file = self.add(file, "&Open file…", partial(self._browse, self.open, False), Key.Open)
         self.open_folder = self.add(
@@ -96,7 +99,7 @@ class Commands(QObject):
         self.analyse = self.add(menu, "&Analyse", document.analyse, "Ctrl+R", lambda: document.analysis)
         self.settings = self.add(menu, "&Settings…", self._edit_settings, "Ctrl+,", lambda: document.analysis)
         self.preparation = self.add(
-            menu, "&Preparation…", partial(self._edit_settings, True), when=lambda: document.analysis
+            menu, "&Preparation…", partial(self._edit_settings, True), when=has_columns
         )
         self.mark_outliers = self.add(
             menu, "&Known outliers…", self._mark_outliers, when=self.can_mark_outliers
@@ -105,6 +108,7 @@ class Commands(QObject):
         self.review_menu = window.menuBar().addMenu("&Review")
         self.review_menu.setEnabled(False)
         self.view_menu = window.menuBar().addMenu("&View")
+        self.view_menu.setEnabled(False)
 
         document.changed.connect(self._enable)
         document.work.busy_changed.connect(self._enable)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QStackedLayout, QWidget
 from oddlens.analysis import Analysis
 from oddlens_gui.menus.commands import Commands
 from oddlens_gui.state.document import Document
+from oddlens_gui.tasks import Steps
 from oddlens_gui.widgets.basics import STRETCH, button, column, label, row
 
 MARGIN = 14
@@ -29,6 +30,10 @@ class Page(QWidget):
         self._states.addWidget(self.content)
         self._states.addWidget(empty)
         document.changed.connect(self.refresh)
+
+    def prepare(self) -> Steps:
+        """Make what is slow to make, before it is needed. `present` may come first."""
+        yield from ()
 
     def present(self, analysis: Analysis) -> tuple[str, str] | None:
         """Fill `content`, or return a headline and advice to show in its place."""

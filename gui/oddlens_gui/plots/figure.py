@@ -1,19 +1,18 @@
-"""What line plots share: a line per ranking, redrawing with the theme, and saving as an image."""
+"""What line plots share: a line per ranking, and redrawing with the theme."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPolygonF
 from PySide6.QtWidgets import QWidget
 
 from oddlens.arrays import Array
 from oddlens.detectors import ranking_name
 from oddlens_gui import theme
 from oddlens_gui.plots.legend import Line
-from oddlens_gui.widgets.pictures import EXPORT_DENSITY, snapshot
 
 SYMBOLS = ("o", "s", "t1", "d", "t", "star", "x")
 MOST_NAMED = 10
@@ -21,36 +20,41 @@ FAINT = "#557b8798"
 
 
 class Figure(QWidget):
-    def draw(self, density: float) -> None:
-        """Fill the plots, for a device with `density` pixels per point."""
+    def draw(self) -> None:
         raise NotImplementedError
-
-    def redraw(self) -> None:
-        self.draw(self.devicePixelRatio())
-
-    def image(self) -> QImage:
-        self.draw(EXPORT_DENSITY)
-        image = snapshot(self)
-        self.redraw()
-        return image
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange:
-            self.redraw()
+            self.draw()
 
 
-def draw_line(plot: pg.PlotWidget, x: Array, y: Array, line: Line, density: float) -> None:
-    # A plot's pens are measured in the screen's own pixels.
-    pen = line.pen(density)
-    pen.setCosmetic(True)
-    # The item that `plot.plot` makes would build both of these again at every change of range.
-    items = [pg.PlotCurveItem(x, y, pen=pen, antialias=True)]
-    if line.symbol:
-        marks = {"symbol": line.symbol, "size": 9 if line.bold else 6, "brush": line.colour}
-        items.append(pg.ScatterPlotItem(x, y, pen=None, antialias=True, **marks))
-    for item in items:
-        item.setZValue(2 if line.bold else int(line.colour != FAINT))
-        plot.addItem(item)
+class Lines(pg.GraphicsObject):  # type: ignore[misc]
+    """All the lines of a plot. As an item each, and another for its symbols, they take long to make."""
+
+    def __init__(self, lines: Iterable[tuple[Line, Array, Array]]) -> None:
+        super().__init__()
+        self._lines = [
+            (line, QPolygonF([QPointF(*point) for point in zip(x.tolist(), y.tolist(), strict=True)]))
+            for line, x, y in sorted(lines, key=lambda each: (each[0].bold, each[0].colour != FAINT))
+        ]
+
+    def boundingRect(self) -> QRectF:
+        return self.viewRect() or QRectF()
+
+    def viewRangeChanged(self) -> None:
+        self.prepareGeometryChange()
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        # Widths and sizes are those of the screen, not of the axes.
+        to_screen = painter.transform()
+        painter.resetTransform()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for line, places in self._lines:
+            points = to_screen.map(places)
+            painter.setPen(line.pen())
+            painter.drawPolyline(points)
+            for point in points.toList() if line.symbol else ():
+                line.paint_symbol(painter, point, 9 if line.bold else 6)
 
 
 def named_lines(keys: Sequence[str], best_first: Sequence[str], chosen: str) -> dict[str, Line]:

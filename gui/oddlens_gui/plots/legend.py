@@ -5,13 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from pyqtgraph.graphicsItems.ScatterPlotItem import drawSymbol
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtGui import QBrush, QColor, QFont, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from oddlens_gui import theme
 
 SWATCH, VALUE_WIDTH = 28, 62
+NO_PEN = QPen(Qt.PenStyle.NoPen)
 Align = Qt.AlignmentFlag
 
 
@@ -23,8 +24,14 @@ class Line:
     symbol: str | None = None
     bold: bool = False
 
-    def pen(self, scale: float = 1) -> QPen:
-        return QPen(QColor(self.colour), (3.2 if self.bold else 1.3) * scale, self.style)
+    def pen(self) -> QPen:
+        return QPen(QColor(self.colour), 3.2 if self.bold else 1.3, self.style)
+
+    def paint_symbol(self, painter: QPainter, centre: QPointF, size: int) -> None:
+        painter.save()
+        painter.translate(centre)
+        drawSymbol(painter, self.symbol, size, NO_PEN, QBrush(QColor(self.colour)))
+        painter.restore()
 
 
 class Legend(QScrollArea):
@@ -68,9 +75,7 @@ class _Entries(QWidget):
                 name = painter.fontMetrics().elidedText(line.name, Qt.TextElideMode.ElideRight, room)
                 painter.drawText(box, Align.AlignVCenter, name)
                 painter.drawText(box, Align.AlignVCenter | Align.AlignRight, value)
-                painter.save()
-                painter.translate(11, box.center().y() + 1)
+                middle = box.center().y() + 1
                 painter.setPen(line.pen())
-                painter.drawLine(-10, 0, 10, 0)
-                drawSymbol(painter, line.symbol, 9, QPen(Qt.PenStyle.NoPen), QBrush(QColor(line.colour)))
-                painter.restore()
+                painter.drawLine(1, middle, 21, middle)
+                line.paint_symbol(painter, QPointF(11, middle), 9)

@@ -17,29 +17,27 @@ from oddlens.jobs import Job
 from oddlens.settings import Settings
 from oddlens_gui.state import loading
 from oddlens_gui.state.loading import Content, Origin, Question
-from oddlens_gui.state.ranked import Ranked
+from oddlens_gui.state.ranker import Ranker
 from oddlens_gui.state.safekeeping import Safekeeping
 from oddlens_gui.state.saving import Saver
+from oddlens_gui.state.selection import Selection
 from oddlens_gui.tasks import Lane
 
 if TYPE_CHECKING:
     from oddlens.analysis import Analysis
-    from oddlens.arrays import Array
     from oddlens.data.table import Role
     from oddlens.explain.cells import Profile
+    from oddlens.explain.ranked import Ranked
     from oddlens.review.decisions import Decisions
     from oddlens.review.review import Change, Review
     from oddlens.session.recovery import Abandoned, SavedSession, Subject
 
 Result = TypeVar("Result")
-CACHED_RANKINGS = 4
 
 
 class Document(QObject):
     opened = Signal()
     changed = Signal()
-    ranked_changed = Signal()
-    selection_changed = Signal()
     decided = Signal()
     review_requested = Signal(object, str)
     """Emit sample numbers and a few words about them, to show just those on the Samples page."""
@@ -63,19 +61,14 @@ class Document(QObject):
         self.review: Review | None = None
         """Holds today's decisions. Those of `analysis` may be older."""
         self.unsaved = False
-        self.ranking_key = ""
-        self.ranked: Ranked | None = None
-        self.selected: int | None = None
-        self.chosen: Array | None = None
-        """True for each selected sample, where there are several. `selected` is then one of them."""
+        self.ranker, self.selection = Ranker(self), Selection(self)
+        self.ranker.failed.connect(partial(self.failed.emit, "Could not rank the samples"))
         self.activity = ""
         self.analysing = False
         self.leaving = False
         """Whether the task in `work` opens other data, so that a decision would be made only to be lost."""
         self.work = Lane(self, threads=4)
         """The task that the status bar shows."""
-        self._ranker = Lane(self)
-        self._rankings: dict[str, Ranked] = {}
         self._complete: Analysis | None = None
         """What to go back to if an analysis stops while its scores are partial."""
         self._subject: Subject | None = None
@@ -88,12 +81,8 @@ class Document(QObject):
         return self._subject.session.path if self._subject and self._subject.session else None
 
     @property
-    def selection(self) -> Array:
-        import numpy as np
-
-        if self.chosen is not None:
-            return np.flatnonzero(self.chosen)
-        return np.array([] if self.selected is None else [self.selected], int)
+    def ranked(self) -> Ranked | None:
+        return self.ranker.ranked
 
     def reviewed(self) -> Analysis:
         """The last complete analysis, with today's decisions."""
@@ -181,12 +170,8 @@ class Document(QObject):
     def save(self, path: Path | None = None, then: Callable[[], object] | None = None) -> None:
         """Without `path`, over the session's own file, unless someone else has changed that."""
         assert self.review is not None and self._subject is not None
-        analysis, review, revision, subject = (
-            self.reviewed(),
-            self.review,
-            self.review.revision,
-            self._subject,
-        )
+        analysis, review, subject = self.reviewed(), self.review, self._subject
+        revision = review.revision
         target, replacing = path or self.session_path, None if path else subject.session
         assert target is not None
 
@@ -212,15 +197,8 @@ class Document(QObject):
         self.changed.emit()
 
     def choose_ranking(self, key: str) -> None:
-        self.ranking_key = key
-        self._rank()
+        self.ranker.choose(key)
         self.changed.emit()
-
-    def select(self, sample: int | None, chosen: Array | None = None) -> None:
-        chosen = None if chosen is None or chosen.sum() < 2 else chosen
-        if sample != self.selected or chosen is not self.chosen:
-            self.selected, self.chosen = sample, chosen
-            self.selection_changed.emit()
 
     def _opened(self, path: Path | None) -> None:
         if path is not None:
@@ -264,7 +242,8 @@ class Document(QObject):
             self.safekeeping.copy(analysis)
         else:
             self.safekeeping.discard()
-        self.ranking_key, self.ranked, self.selected, self.chosen = "", None, None, None
+        self.ranker.forget()
+        self.selection.forget()
         self._show(analysis)
 
     def _note_decision(self, change: Change) -> None:
@@ -275,7 +254,7 @@ class Document(QObject):
     def _grown(self, analysis: Analysis) -> None:
         if not analysis.is_partial:
             self._complete, self.unsaved = analysis, True
-        elif self._ranker.busy:
+        elif self.ranker.lane.busy:
             # Restarting the ranking at every update could keep it from ever finishing.
             return
         self._show(analysis)
@@ -289,32 +268,8 @@ class Document(QObject):
         self.said.emit(message)
 
     def _show(self, analysis: Analysis) -> None:
-        self.analysis, self._rankings = analysis, {}
-        if self.ranking_key not in analysis.scores:
-            self.ranking_key = analysis.default_ranking
-        scored = analysis.scored
-        if self.selected is not None and not (
-            analysis.scores and scored.start <= self.selected < scored.stop
-        ):
-            self.select(None)
-        self._rank()
+        self.analysis, sample, scored = analysis, self.selection.sample, analysis.scored
+        if sample is not None and not (analysis.scores and scored.start <= sample < scored.stop):
+            self.selection.select(None)
+        self.ranker.follow(analysis)
         self.changed.emit()
-
-    def _rank(self) -> None:
-        self._ranker.cancel()
-        analysis, key = self.analysis, self.ranking_key
-        if analysis is None or not analysis.scores or key in self._rankings:
-            self._set_ranked(self._rankings.get(key))
-            return
-        reasons = next((ranked.reasons for ranked in self._rankings.values()), None)
-        self._ranker.start(
-            lambda _: Ranked.of(analysis, key, reasons),
-            self._set_ranked,
-            partial(self.failed.emit, "Could not rank the samples"),
-        )
-
-    def _set_ranked(self, ranked: Ranked | None) -> None:
-        if ranked is not None:
-            self._rankings = dict(list({**self._rankings, ranked.key: ranked}.items())[-CACHED_RANKINGS:])
-        self.ranked = ranked
-        self.ranked_changed.emit()

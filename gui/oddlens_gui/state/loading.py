@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from oddlens.errors import InputError
 from oddlens.jobs import Job
 from oddlens.settings import Settings
-from oddlens_gui.startup.imports import FOR_FIRST_PAGE, import_each
+from oddlens_gui.startup.imports import import_workspace
 
 if TYPE_CHECKING:
     from oddlens.analysis import Analysis
@@ -57,6 +57,7 @@ def read(origin: Origin, job: Job) -> Content | Question:
     from oddlens.pipeline import open_any
     from oddlens.session import is_session
 
+    import_workspace(job)  # First, so that the window builds its pages while the file is read.
     if is_session(origin.path):
         return _read_session(origin.path, job)
     try:
@@ -71,6 +72,7 @@ def restored(work: Abandoned, job: Job) -> Content:
     from oddlens.session.restore import restore
 
     try:
+        import_workspace(job)
         analysis, source = restore(work, job), work.subject.source
         is_data = source.exists() and not is_session(source)
         origin = Origin(source, work.subject.options, analysis.settings) if is_data else None
@@ -142,7 +144,6 @@ def _content(
     from oddlens.explain.cells import Profile
     from oddlens.session.recovery import Subject
 
-    import_each(FOR_FIRST_PAGE, job)
     dataset = analysis.dataset
     subject = Subject.of(dataset, source, origin.options if origin else {}, session)
     return Content(prepared(analysis), None if dataset.is_images else Profile(dataset, job), origin, subject)

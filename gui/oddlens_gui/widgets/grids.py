@@ -11,9 +11,9 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 
 from oddlens.arrays import Array
 from oddlens.data.dataset import Dataset
+from oddlens.explain.ranked import Ranked
 from oddlens_gui import theme
 from oddlens_gui.state.document import Document
-from oddlens_gui.state.ranked import Ranked
 from oddlens_gui.widgets.badges import cut_pen
 from oddlens_gui.widgets.basics import plain_tooltip
 from oddlens_gui.widgets.tiles import GAP, TileView

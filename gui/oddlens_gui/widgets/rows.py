@@ -10,9 +10,9 @@ from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPai
 
 from oddlens.arrays import Array
 from oddlens.data.dataset import UNLABELLED, Dataset
+from oddlens.explain.ranked import Ranked
 from oddlens_gui import theme
 from oddlens_gui.state.document import Document
-from oddlens_gui.state.ranked import Ranked
 from oddlens_gui.widgets.badges import cut_pen, sign
 from oddlens_gui.widgets.grids import position_of
 from oddlens_gui.widgets.pictures import snapshot
@@ -146,7 +146,7 @@ class SampleRows(Table):
         return cut_pen() if before and not after else None
 
     def _tint(self, at: int, _column: int) -> float:
-        chosen = self._document.chosen if self._document else None
+        chosen = self._document.selection.chosen if self._document else None
         return CHOSEN_TINT * (chosen is not None and bool(chosen[self.samples[at]]))
 
     def _selected(self) -> int | None:

@@ -14,7 +14,11 @@ from oddlens_gui import theme
 from oddlens_gui.widgets.basics import plain_tooltip
 
 Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
+Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
+# Qt asks for seven roles of each cell at each repaint, and looking up an enum's member is slow.
+DISPLAY, ALIGNMENT, TOOLTIP = Role.DisplayRole, Role.TextAlignmentRole, Role.ToolTipRole
+FOREGROUND, BACKGROUND, FONT = Role.ForegroundRole, Role.BackgroundRole, Role.FontRole
+LEFT, RIGHT = ((side | Align.AlignVCenter).value for side in (Align.AlignLeft, Align.AlignRight))
 ROOT = QModelIndex()
 MEASURED_ROWS, MEASURED_COLUMNS = 30, 50
 WIDEST_COLUMN = 290
@@ -43,37 +47,36 @@ class Cells(QAbstractTableModel):
     def columnCount(self, parent: Index = ROOT) -> int:
         return len(self.headers)
 
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if role == Role.DisplayRole:
+    def data(self, index: Index, role: int = DISPLAY) -> Any:
+        if role == DISPLAY:
             return self.text(index.row(), index.column())
-        if role == Role.TextAlignmentRole:
+        if role == ALIGNMENT:
             return self._alignment(index.column())
-        if role == Role.ToolTipRole and (text := self.text(index.row(), index.column())):
+        if role == TOOLTIP and (text := self.text(index.row(), index.column())):
             return plain_tooltip(text[:LONGEST_TOOLTIP])
-        if role in (Role.ForegroundRole, Role.FontRole) and self.ink is not None:
+        if role in (FOREGROUND, FONT) and self.ink is not None:
             ink = self.ink(index.row(), index.column())
-            if role == Role.ForegroundRole:
+            if role == FOREGROUND:
                 return QColor(getattr(theme.current(), ink)) if ink else None
             return _bold() if ink == "warning" else None
-        if role == Role.BackgroundRole and self.heat is not None:
+        if role == BACKGROUND and self.heat is not None:
             colour = QColor(theme.current().accent)
             colour.setAlphaF(0.5 * min(1.0, max(0.0, self.heat(index.row(), index.column()))))
             return colour
         return None
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
         if orientation == Qt.Orientation.Horizontal and section < len(self.headers):
-            if role == Role.DisplayRole:
+            if role == DISPLAY:
                 return self.headers[section]
-            if role == Role.ToolTipRole:
+            if role == TOOLTIP:
                 return plain_tooltip(self.headers[section])
-            if role == Role.TextAlignmentRole:
+            if role == ALIGNMENT:
                 return self._alignment(section)
         return None
 
     def _alignment(self, column: int) -> int:
-        side = Qt.AlignmentFlag.AlignLeft if column in self.text_columns else Qt.AlignmentFlag.AlignRight
-        return (side | Qt.AlignmentFlag.AlignVCenter).value
+        return LEFT if column in self.text_columns else RIGHT
 
 
 class Table(QTableView):

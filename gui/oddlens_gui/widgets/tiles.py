@@ -190,7 +190,7 @@ class TileView(QAbstractScrollArea):
 
     def _paint(self, painter: QPainter, rows: range, offset: int, selected: int | None) -> None:
         colours, document = theme.current(), self.document
-        review, chosen = (document.review, document.chosen) if document else (None, None)
+        review, chosen = (document.review, document.selection.chosen) if document else (None, None)
         for row in rows:
             top = self.header_height + row * self.row_height() - offset + GAP
             self.paint_text(painter, row, top)

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 
 from oddlens.compare.evaluation import Comparison
 from oddlens_gui import theme
-from oddlens_gui.plots.figure import Figure, draw_line, named_lines, others_line
+from oddlens_gui.plots.figure import Figure, Lines, named_lines, others_line
 from oddlens_gui.plots.legend import Legend, Line
 from oddlens_gui.plots.look import still_plot, wipe
 from oddlens_gui.widgets.basics import row
@@ -27,9 +27,9 @@ class CurvesPlot(Figure):
             self.roc, self.precision_recall, self.legend = still_plot(), still_plot(), Legend()
             self.setLayout(row(self.roc, self.precision_recall, self.legend, margin=6))
         self._shown = (comparison, kind, chosen)
-        self.redraw()
+        self.draw()
 
-    def draw(self, density: float) -> None:
+    def draw(self) -> None:
         if self._shown is None:
             return
         comparison, kind, chosen = self._shown
@@ -45,9 +45,16 @@ class CurvesPlot(Figure):
         others = [by_key[key] for key in best_first if key not in lines]
         rest = [(others_line(len(others)), metrics) for metrics in others]
         chance = Line("Chance", theme.current().muted, Qt.PenStyle.DotLine)
-        for plot, title, across, up, by_chance in (
-            (self.roc, "ROC", "Share of the normal samples flagged", "Recall", [0, 1]),
-            (self.precision_recall, "Precision against recall", "Recall", "Precision", [share, share]),
+        for plot, curve, title, across, up, by_chance in (
+            (self.roc, "roc", "ROC", "Share of the normal samples flagged", "Recall", [0, 1]),
+            (
+                self.precision_recall,
+                "precision_recall",
+                "Precision against recall",
+                "Recall",
+                "Precision",
+                [share, share],
+            ),
         ):
             wipe(plot)
             plot.setTitle(
@@ -58,9 +65,8 @@ class CurvesPlot(Figure):
             plot.setLabel("bottom", across)
             plot.setLabel("left", up)
             plot.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.03)
-            draw_line(plot, np.array([0, 1]), np.array(by_chance), chance, density)
-        for line, metrics in (*named, *rest):
-            for plot, (x, y) in ((self.roc, metrics.roc), (self.precision_recall, metrics.precision_recall)):
-                draw_line(plot, x, y, line, density)
+            curves = [(chance, np.array([[0, 1], by_chance]))]
+            curves += [(line, getattr(metrics, curve)) for line, metrics in (*named, *rest)]
+            plot.addItem(Lines((line, x, y) for line, (x, y) in curves), ignoreBounds=True)
         entries = [(line, f"{metrics.average_precision:.3f}") for line, metrics in (*named, *rest[:1])]
         self.legend.show_entries("Average precision", [*entries, (chance, f"{share:.3f}")])

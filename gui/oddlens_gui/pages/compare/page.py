@@ -19,6 +19,7 @@ from oddlens_gui.pages.compare.ranking_charts import AgreementMap, MetricBars
 from oddlens_gui.pages.page import MARGIN, Page
 from oddlens_gui.state.document import Document
 from oddlens_gui.widgets.basics import STRETCH, button, card, choice_box, column, flexible, label, row
+from oddlens_gui.widgets.pictures import snapshot
 
 BARS, CURVES, TABLE, AGREEMENT, FINDS = range(5)
 NUMBER = "number"
@@ -140,7 +141,7 @@ class ComparePage(Page):
             commands.add(menu, text, command, when=when): when
             for text, command, when in (
                 ("&Bars as an image…", lambda: exports.image("comparison", self.bars.image()), measured),
-                ("&Curves as an image…", lambda: exports.image("curves", self.curves.image()), measured),
+                ("&Curves as an image…", lambda: exports.image("curves", snapshot(self.curves)), measured),
                 ("&Measures as CSV…", save_measures, measured),
                 ("&Heat map as an image…", lambda: exports.image("agreement", self.heat_map.image()), agreed),
                 ("&Agreement as CSV…", save_agreement, agreed),
@@ -196,7 +197,7 @@ class ComparePage(Page):
         return tabs
 
     def _show(self) -> None:
-        comparing, chosen = self.comparing, self.document.ranking_key
+        comparing, chosen = self.comparing, self.document.ranker.key
         comparison, agreement, busy = comparing.comparison, comparing.agreement, comparing.lane.busy
         if self.truth.count() == 0:
             finding, notices = agreement.sentence if agreement else "Comparing…", [NO_TRUTH]
@@ -242,8 +243,8 @@ class ComparePage(Page):
 
     def _show_sorted(self) -> None:
         if (comparison := self.comparing.comparison) is not None:
-            self.table.show_comparison(comparison, self.document.ranking_key)
-            self.bars.show_comparison(comparison, self.table.keys, self.document.ranking_key)
+            self.table.show_comparison(comparison, self.document.ranker.key)
+            self.bars.show_comparison(comparison, self.table.keys, self.document.ranker.key)
 
     def _broaden(self) -> None:
         document = self.document

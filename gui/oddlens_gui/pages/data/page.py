@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QPushButton, QStackedWi
 from oddlens.analysis import Analysis
 from oddlens.data.dataset import UNLABELLED, Dataset
 from oddlens.data.wording import counted
+from oddlens.features.neural.store import HOW_TO_DOWNLOAD
 from oddlens_gui.menus.commands import Commands
 from oddlens_gui.pages.data.columns import ColumnRoles, TablePreview
 from oddlens_gui.pages.page import MARGIN, Page
@@ -71,11 +72,13 @@ class DataPage(Page):
         self.summary.setText(_summary(dataset) + advice)
         self._add_test.setVisible(self.document.origin is not None and not dataset.test_count)
         self._mark.setVisible(self.commands.can_mark_outliers())
-        self.notices.setPlainText("\n".join(f"•  {notice}" for notice in analysis.notices))
+        # The window offers the photo model in a banner instead.
+        notices = [notice for notice in analysis.notices if HOW_TO_DOWNLOAD not in notice]
+        self.notices.setPlainText("\n".join(f"•  {notice}" for notice in notices))
         advance = self.fontMetrics().horizontalAdvance
-        lines = sum(advance(notice) // max(1, self.width() - 100) + 1 for notice in analysis.notices)
+        lines = sum(advance(notice) // max(1, self.width() - 100) + 1 for notice in notices)
         self.notices.setFixedHeight(min(lines, 5) * self.fontMetrics().lineSpacing() + 16)
-        self._notice_card.setVisible(bool(analysis.notices))
+        self._notice_card.setVisible(bool(notices))
         if dataset is not self._dataset:
             self._dataset = dataset
             self._list_classes(dataset)
@@ -140,7 +143,7 @@ def _summary(dataset: Dataset) -> str:
         compared = f"{shape[1]:,} of " * (shape[1] < total) + counted(total, "column")
         kind = f"row{'s' * (len(dataset) > 1)}, compared by {compared}"
     elif dataset.thumbnails is not None:
-        kind = f"images, compared at {shape[2]}×{shape[1]} pixels"
+        kind = "images"
     else:
         kind = f"{'colour' if len(shape) > 3 else 'greyscale'} images of {shape[2]}×{shape[1]} pixels"
     classes = {0: "without labels", 1: "in one class"}.get(count, f"in {count:,} classes")

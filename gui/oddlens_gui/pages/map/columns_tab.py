@@ -9,6 +9,7 @@ import numpy as np
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QStackedWidget
 
+from oddlens.explain.ranked import Ranked
 from oddlens.explore.axes import Axis, Ruler
 from oddlens.explore.cloud import Cloud
 from oddlens.explore.correlation import describe_pair
@@ -19,7 +20,6 @@ from oddlens_gui.pages.map.bars import paint_boxes, paint_stacks
 from oddlens_gui.pages.map.canvas import Canvas
 from oddlens_gui.pages.map.cloud_view import CloudView
 from oddlens_gui.pages.map.tab import Request, Tab
-from oddlens_gui.state.ranked import Ranked
 from oddlens_gui.widgets.basics import STRETCH, label
 from oddlens_gui.widgets.pictures import snapshot
 

@@ -10,13 +10,13 @@ from PySide6.QtCore import QModelIndex, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QHeaderView, QWidget
 
+from oddlens.explain.ranked import Ranked
 from oddlens.explore.axes import Ruler
 from oddlens.explore.correlation import Correlations, correlations
 from oddlens_gui import theme
 from oddlens_gui.pages.map.canvas import REST, TICK_WIDTH, Canvas
 from oddlens_gui.pages.map.tab import Request, Tab
 from oddlens_gui.plots.legend import Line
-from oddlens_gui.state.ranked import Ranked
 from oddlens_gui.widgets.basics import flexible, label, row
 from oddlens_gui.widgets.pictures import snapshot
 from oddlens_gui.widgets.table import Table

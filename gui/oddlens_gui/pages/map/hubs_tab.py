@@ -7,12 +7,12 @@ from functools import partial
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QPushButton, QWidget
 
+from oddlens.explain.ranked import Ranked
 from oddlens.explore.hubs import Hubs, find_hubs
 from oddlens_gui.pages.map.bars import paint_tail
 from oddlens_gui.pages.map.canvas import Canvas
 from oddlens_gui.pages.map.cloud_view import offer
 from oddlens_gui.pages.map.tab import Request, Tab
-from oddlens_gui.state.ranked import Ranked
 from oddlens_gui.widgets.basics import column, flexible, label, row
 from oddlens_gui.widgets.grids import SampleGrid
 from oddlens_gui.widgets.pictures import snapshot

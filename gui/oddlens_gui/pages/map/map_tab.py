@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from PySide6.QtGui import QImage
 
+from oddlens.explain.ranked import Ranked
 from oddlens.explore.cloud import Cloud
 from oddlens.explore.groups import Suspects, by_class, by_rank
 from oddlens.explore.maps import METHODS, Map, make_map
 from oddlens.jobs import Job
 from oddlens_gui.pages.map.cloud_view import CloudView
 from oddlens_gui.pages.map.tab import Request, Tab
-from oddlens_gui.state.ranked import Ranked
 from oddlens_gui.widgets.basics import STRETCH, label
 from oddlens_gui.widgets.pictures import snapshot
 

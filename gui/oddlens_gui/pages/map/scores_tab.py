@@ -10,13 +10,13 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent
 from PySide6.QtWidgets import QPushButton, QSpinBox
 
 from oddlens.detectors import ranking_name
+from oddlens.explain.ranked import Ranked
 from oddlens.explore.distributions import Scores
 from oddlens_gui import theme
 from oddlens_gui.pages.map.bars import paint_tail
 from oddlens_gui.pages.map.canvas import Canvas
 from oddlens_gui.pages.map.cloud_view import offer, review_button
 from oddlens_gui.pages.map.tab import Request, Tab
-from oddlens_gui.state.ranked import Ranked
 from oddlens_gui.widgets.basics import flexible, label
 from oddlens_gui.widgets.pictures import snapshot
 

@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QComboBox, QProgressBar, QPushButton, QStackedWidg
 
 from oddlens.analysis import Analysis
 from oddlens.errors import InputError
+from oddlens.explain.ranked import Ranked
 from oddlens.jobs import Job, Progress
 from oddlens_gui.frame.status import STEPS
 from oddlens_gui.menus.commands import Commands
 from oddlens_gui.state.document import Document
-from oddlens_gui.state.ranked import Ranked
 from oddlens_gui.tasks import Lane
 from oddlens_gui.widgets.basics import STRETCH, Part, column, label, row
 

@@ -71,7 +71,7 @@ class Inspector(QFrame):
         self._titles = label(kind="muted"), label(kind="muted")
         for view, name in ((self.given, "Nearest in its class"), (self.other, "Nearest in another class")):
             view.setAccessibleName(name)
-            view.picked.connect(document.select)
+            view.picked.connect(document.selection.select)
         self.scores = Table("Scores", fill_width=True)
         self._tabs = QTabWidget()
         self._tabs.setDocumentMode(True)
@@ -107,7 +107,7 @@ class Inspector(QFrame):
 
     def refresh(self) -> None:
         document = self._document
-        analysis, sample, ranked = document.analysis, document.selected, document.ranked
+        analysis, sample, ranked = document.analysis, document.selection.sample, document.ranked
         self._states.setCurrentIndex(sample is not None)
         if analysis is None or sample is None or ranked is None:
             self._lane.cancel()
@@ -140,7 +140,7 @@ class Inspector(QFrame):
         )
 
     def show_decision(self) -> None:
-        review, sample = self._document.review, self._document.selected
+        review, sample = self._document.review, self._document.selection.sample
         if review is not None and sample is not None:
             self.decision.setText(self._elided(review.describe(sample)))
 
@@ -169,7 +169,8 @@ class Inspector(QFrame):
         return self.sample
 
     def _name(self, analysis: Analysis, sample: int, suggestion: int | None, offered: bool) -> None:
-        dataset, own, count = analysis.dataset, analysis.dataset.labels[sample], len(self._document.selection)
+        dataset, count = analysis.dataset, len(self._document.selection.samples)
+        own = dataset.labels[sample]
         title = "No label" if own == UNLABELLED else f"Labelled {dataset.class_name(own)}"
         self.title.setText(f"{count:,} selected" if count > 1 else title)
         name = sample_name(dataset, sample)

@@ -1,254 +1,87 @@
-"""The rankings: an overview by class, one whole ranking, and the inspector."""
+"""Holds the browser of the open data set, or says why there is nothing to browse."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-from functools import partial
-
-import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QComboBox, QPushButton, QStackedWidget, QWidget
+from PySide6.QtGui import QHideEvent
 
 from oddlens.analysis import Analysis
-from oddlens.arrays import Array
-from oddlens.detectors import registry
 from oddlens_gui.menus.commands import Commands
 from oddlens_gui.pages.page import MARGIN, Page
-from oddlens_gui.pages.samples.inspector import Inspector
-from oddlens_gui.pages.samples.review_bar import ReviewBar
+from oddlens_gui.pages.samples.browser import Browser
 from oddlens_gui.pages.samples.reviewing import Reviewing
 from oddlens_gui.state.document import Document
-from oddlens_gui.state.ranked import Ranked
-from oddlens_gui.tasks import Lane
-from oddlens_gui.widgets.basics import card, choice_box, column, flexible, label, row
+from oddlens_gui.tasks import Lane, Steps
+from oddlens_gui.widgets.basics import column
 from oddlens_gui.widgets.grids import ClassStrips, SampleGrid
-from oddlens_gui.widgets.rows import ClassRows, SampleRows
-
-OVERVIEW, ALL = "overview", "all"
+from oddlens_gui.widgets.rows import SampleRows
 
 
 class SamplesPage(Page):
     def __init__(self, document: Document, commands: Commands) -> None:
         super().__init__(document, commands)
         self.browser: Browser | None = None
-        self._lane = Lane(self)
+        self._lane, self._preparing = Lane(self), Lane(self)
         self._holder = column(margin=MARGIN)
         self.content.setLayout(self._holder)
         self._save_image = commands.add(
             commands.export_menu,
             "Samples as an &image…",
             self._export,
-            when=lambda: document.ranked and self.browser,
+            when=self._view,
         )
         self.reviewing = Reviewing(self, document, commands, self._view)
-        document.ranked_changed.connect(self.refresh)
+        document.ranker.changed.connect(self.refresh)
+
+    def prepare(self) -> Steps:
+        document = self.document
+        if document.analysis is not None and not self._has_browser():
+            if self.browser is not None:
+                self._lane.cancel()
+                self.browser.hide()
+                self.browser.deleteLater()
+            self.browser = Browser(document, self._lane, document.analysis, self.reviewing)
+            self._holder.addWidget(self.browser)
+            yield
+        self.refresh()
 
     def refresh(self) -> None:
         super().refresh()
-        self.reviewing.enable()
+        self._enable()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.reviewing.enable()
+        self._enable()
 
     def present(self, analysis: Analysis) -> tuple[str, str] | None:
         document = self.document
-        if self.browser is not None and self.browser.dataset is not analysis.dataset:
-            self._lane.cancel()
-            self.browser.hide()
-            self.browser.deleteLater()
-            self.browser = None
-        if document.ranked is None:
-            if document.analysing or analysis.scores:
-                return "Looking for unusual samples…", "Each class appears here as soon as it is ready."
+        if not self._has_browser() and not self._preparing.busy:
+            self._preparing.pace(self.prepare())
+        if document.ranked is None and not (document.analysing or analysis.scores):
             return "Nothing is ranked yet", "Analyse the data to see the most unusual samples of each class."
+        if document.ranked is None or self.browser is None or not self._has_browser():
+            return "Looking for unusual samples…", "Each class appears here as soon as it is ready."
         if not len(document.ranked.order) and not document.analysing:
             return "Nothing could be ranked", "The notices on the Data page say why."
-        if self.browser is None:
-            self.browser = Browser(document, self._lane, analysis, self.reviewing)
-            self._holder.addWidget(self.browser)
         self.browser.show_ranking(document.ranked)
-        self._save_image.setEnabled(not document.work.busy)
         return None
 
     def can_analyse(self) -> bool:
         analysis = self.document.analysis
         return super().can_analyse() and not (analysis and analysis.scores)
 
+    def _has_browser(self) -> bool:
+        analysis = self.document.analysis
+        return bool(self.browser and analysis and self.browser.dataset is analysis.dataset)
+
+    def _enable(self) -> None:
+        self.reviewing.enable()
+        self._save_image.setEnabled(self._view() is not None and not self.document.work.busy)
+
     def _view(self) -> ClassStrips | SampleGrid | SampleRows | None:
         """Review keys work only on samples that the user can see."""
-        document, browser = self.document, self.browser
-        if browser is None or not self.content.isVisible() or document.review is None:
-            return None
-        return browser.view if browser.dataset is document.review.dataset else None
+        return (
+            self.browser.view if self.browser and self._has_browser() and self.content.isVisible() else None
+        )
 
     def _export(self) -> None:
         if self.browser is not None:
-            self.commands.exports.image(f"{self.document.ranking_key}-samples", self.browser.view.image())
-
-
-class Browser(QWidget):
-    """The page's content for one data set: thumbnails for images, rows for anything else."""
-
-    def __init__(self, document: Document, lane: Lane, analysis: Analysis, reviewing: Reviewing) -> None:
-        super().__init__()
-        self._document, self.dataset = document, analysis.dataset
-        self._ranked: Ranked | None = None
-        images = self.dataset.is_images
-        self.overview = ClassStrips(document) if images else ClassRows(document)
-        self.listing = (
-            SampleGrid(96 if self.dataset.thumbnails is not None else 64, document, captions=2)
-            if images
-            else SampleRows("Rank", document)
-        )
-        self.inspector = Inspector(document, lane, reviewing, images)
-        self.bar = ReviewBar(reviewing.remove_top)
-        self.bar.filtered.connect(self._change_filter)
-        self.part = choice_box({"train": "Training set", "test": "Test set"}, analysis.settings.part)
-        self.part.setAccessibleName("Which set to review")
-        self.part.activated.connect(self._change_part)
-        self._title, self._about = label(kind="title"), label(kind="muted", wrap=True)
-        self._back = QPushButton("Back")
-        self._back.clicked.connect(self.show_overview)
-        self.scope = QComboBox()
-        self.scope.setAccessibleName("What to show")
-        self.scope.setFixedWidth(170)
-        self.scope.currentIndexChanged.connect(self._change_scope)
-        self._views = QStackedWidget()
-        for view, name in ((self.overview, "Overview by class"), (self.listing, "Whole ranking")):
-            view.setAccessibleName(name)
-            view.picked.connect(partial(reviewing.pick, view))
-            self._views.addWidget(view)
-        self.overview.class_opened.connect(self.open_class)
-        for keys in (QKeySequence(QKeySequence.StandardKey.Back), QKeySequence(Qt.Key.Key_Backspace)):
-            QShortcut(keys, self).activated.connect(self.show_overview)
-        top = row(self._back, flexible(self._title), self.part, self.scope)
-        main = column(top, self._about, self.bar, card(column(self._views, margin=6)), spacing=6)
-        main.setStretch(3, 1)
-        self.setLayout(row(main, self.inspector, spacing=10))
-        self.part.setVisible(bool(self.dataset.test_count))
-        document.selection_changed.connect(self._show_selection)
-        document.decided.connect(self._show_decisions)
-        document.work.busy_changed.connect(self._show_part)
-
-    @property
-    def view(self) -> ClassStrips | SampleGrid | SampleRows:
-        return self.overview if self.scope.currentData() == OVERVIEW else self.listing
-
-    def show_ranking(self, ranked: Ranked) -> None:
-        if ranked is self._ranked:
-            return
-        earlier, self._ranked = self._ranked, ranked
-        scope = self.scope.currentData()
-        self.scope.blockSignals(True)
-        self.scope.clear()
-        if self.dataset.classes:
-            self.scope.addItem("Overview", OVERVIEW)
-        self.scope.addItem("All samples", ALL)
-        for each in ranked.by_class if self.dataset.classes else ():
-            self.scope.addItem(f"Class {self.dataset.class_name(each)}", each)
-        self.scope.setCurrentIndex(max(0, self.scope.findData(scope)))
-        self.scope.blockSignals(False)
-        self._fill()
-        is_other = earlier is not None and earlier.key != ranked.key
-        if not ranked.analysis.is_partial and (is_other or self._document.selected is None):
-            self._start()
-            if not is_other:
-                self.view.setFocus()
-        else:
-            self._show_selection()
-
-    def open_class(self, label: int | None) -> None:
-        self.scope.setCurrentIndex(self.scope.findData(ALL if label is None else label))
-        self.view.setFocus()
-
-    def show_only(self, samples: Array, description: str) -> None:
-        self.bar.restrict(samples, len(self.dataset), description)
-        self.scope.blockSignals(True)
-        self.scope.setCurrentIndex(self.scope.findData(ALL))
-        self.scope.blockSignals(False)
-        self._change_scope()
-
-    def show_overview(self) -> None:
-        self.scope.setCurrentIndex(0)
-        self.view.setFocus()
-
-    def _start(self) -> None:
-        """Select the first sample on view that awaits a decision."""
-        view, review = self.view, self._document.review
-        view.rewind()
-        if review is None or not len(sequence := view.sequence()):
-            self._document.select(None)
-        else:
-            view.go_to(review.first_undecided(sequence) or 0)
-            view.mark(self._document.selected)
-
-    def _change_scope(self) -> None:
-        if self.scope.currentData() == OVERVIEW:
-            self.bar.reset()
-        self._fill()
-        # A key must never decide about a sample that the user has just filtered away.
-        self._start()
-        self.view.setFocus()
-
-    def _change_filter(self) -> None:
-        if self.scope.currentData() == OVERVIEW:
-            self.open_class(None)
-        else:
-            self._change_scope()
-
-    def _change_part(self) -> None:
-        document = self._document
-        if self._ranked is not None and self.part.currentData() != self._ranked.analysis.settings.part:
-            document.choose_settings(replace(self._ranked.analysis.settings, part=self.part.currentData()))
-            document.analyse()
-
-    def _show_part(self) -> None:
-        document = self._document
-        if document.analysis is not None:
-            settings = document.settings if document.analysing else document.analysis.settings
-            self.part.setCurrentIndex(self.part.findData(settings.part))
-            self.part.setEnabled(not document.work.busy)
-
-    def _show_decisions(self) -> None:
-        review = self._document.review
-        if self._ranked is not None and review is not None and review.dataset is self.dataset:
-            self.bar.show_progress(self._ranked, review)
-            self.inspector.show_decision()
-            self.view.viewport().update()
-
-    def _fill(self) -> None:
-        if (ranked := self._ranked) is None or (review := self._document.review) is None:
-            return
-        scope, detector = self.scope.currentData(), registry().get(ranked.key)
-        about = detector.explanation if detector else ""
-        if scope == OVERVIEW:
-            self._title.setText("The odd ones in each class")
-            gesture = "Click a class" if self.dataset.is_images else "Double-click a row"
-            about += f" {gesture} for the whole ranking."
-            self.overview.show_classes(ranked)
-        else:
-            order = ranked.order if scope == ALL else ranked.by_class[scope]
-            whole, order = len(order), self.bar.narrow(order, ranked, review)
-            count = f"{len(order):,} of {whole:,}" if self.bar.is_filtering else f"{whole:,}"
-            self._title.setText(f"{self.scope.currentText()}: {count}, most unusual first")
-            if isinstance(self.listing, SampleGrid):
-                self.listing.cut = int(np.count_nonzero(ranked.is_suggested[order]))
-            self.listing.show_samples(self.dataset, order, lambda at: self._caption(at, int(order[at])))
-        about += " Dashes mark the suggested cut-off." if ranked.cut else ""
-        self._about.setText(about.strip())
-        self._show_part()
-        self._show_decisions()
-        self._back.setVisible(self.scope.currentIndex() > 0)
-        self._views.setCurrentWidget(self.view)
-
-    def _caption(self, at: int, sample: int) -> str:
-        """Where thumbnails of all classes mingle, the label tells more than the rank."""
-        if self.dataset.is_images and self.dataset.classes and self.scope.currentData() == ALL:
-            return self.dataset.class_name(self.dataset.labels[sample])
-        return f"#{at + 1:,}"
-
-    def _show_selection(self) -> None:
-        if self._document.analysis and self._document.analysis.dataset is self.dataset:
-            self.view.mark(self._document.selected)
-            self.inspector.refresh()
+            self.commands.exports.image(f"{self.document.ranker.key}-samples", self.browser.view.image())

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QProgressBar, QPushButton, QWidget
+from PySide6.QtWidgets import QComboBox, QProgressBar, QPushButton, QWidget
 
 from oddlens.arrays import Array
+from oddlens.explain.ranked import Ranked
 from oddlens.explain.reasons import REASON_NAMES
 from oddlens.review.review import STATES, Review
 from oddlens_gui import theme
-from oddlens_gui.state.ranked import Ranked
 from oddlens_gui.widgets.basics import button, choice_box, column, flexible, label, row, without_mnemonics
 
 SUGGESTED = "suggested"
+ANY_REASON = {"": "Any reason", SUGGESTED: "Suggested for review"}
 
 
 class ReviewBar(QWidget):
@@ -25,8 +26,8 @@ class ReviewBar(QWidget):
         self.progress, self._bar = label(), QProgressBar()
         self._bar.setTextVisible(False)
         self._bar.setFixedHeight(5)
-        reasons = {str(int(reason)): name for reason, name in REASON_NAMES.items()}
-        self.reason = choice_box({"": "Any reason", SUGGESTED: "Suggested for review", **reasons}, "")
+        self.reason = choice_box(ANY_REASON, "")
+        self.reason.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.state = choice_box({"": "Any decision", **{state: state.capitalize() for state in STATES}}, "")
         for box, name in ((self.reason, "Filter by reason"), (self.state, "Filter by decision")):
             box.setAccessibleName(name)
@@ -47,6 +48,17 @@ class ReviewBar(QWidget):
     @property
     def is_filtering(self) -> bool:
         return bool(self.reason.currentData() or self.state.currentData() or self._only is not None)
+
+    def list_reasons(self, ranked: Ranked) -> None:
+        """Those that some sample has, and the one that is filtered by."""
+        box, found, current = self.reason, ranked.found, self.reason.currentData()
+        with QSignalBlocker(box):
+            while box.count() > len(ANY_REASON):
+                box.removeItem(len(ANY_REASON))
+            for reason, name in REASON_NAMES.items():
+                if reason in found or str(int(reason)) == current:
+                    box.addItem(name, str(int(reason)))
+            box.setCurrentIndex(box.findData(current))
 
     def restrict(self, samples: Array, total: int, description: str) -> None:
         """Let only `samples` through, in place of the other filters."""

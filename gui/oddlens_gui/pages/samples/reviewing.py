@@ -13,7 +13,6 @@ from PySide6.QtWidgets import QWidget
 
 from oddlens.arrays import Array
 from oddlens.data.wording import counted
-from oddlens.explain.reasons import Reason
 from oddlens.review.decisions import KEEP, REMOVE, UNDECIDED
 from oddlens.review.review import Review
 from oddlens_gui.dialogs.removal import RemovalDialog
@@ -52,7 +51,7 @@ class Reviewing(QObject):
         menu = commands.review_menu
 
         def selected() -> bool:
-            return document.selected is not None
+            return document.selection.sample is not None
 
         def labelled() -> bool:
             return selected() and bool(self._review.classes)
@@ -91,7 +90,7 @@ class Reviewing(QObject):
         self.remove_top = add("Remove the &top N…", self._remove_top, lambda: not document.analysing)
         menu.setEnabled(True)
         for signal in (
-            document.selection_changed,
+            document.selection.changed,
             document.decided,
             document.changed,
             document.work.busy_changed,
@@ -113,32 +112,32 @@ class Reviewing(QObject):
         """Select `sample`: alone, from the last one on with Shift, or as one more or fewer with Ctrl."""
         document = self._document
         if not view.modifiers & (Modifier.ShiftModifier | Modifier.ControlModifier):
-            document.select(sample)
+            document.selection.select(sample)
             return
-        if document.chosen is None:
-            self._anchor = view.position(document.selected)
+        if document.selection.chosen is None:
+            self._anchor = view.position(document.selection.sample)
         chosen, position = np.zeros(len(self._review.dataset), bool), view.position(sample)
         if view.modifiers & Modifier.ControlModifier:
-            chosen[document.selection] = True
+            chosen[document.selection.samples] = True
         if view.modifiers & Modifier.ShiftModifier and self._anchor is not None and position is not None:
             first, last = sorted((self._anchor, position))
             chosen[view.sequence()[first : last + 1]] = True
         else:
             chosen[sample], self._anchor = not chosen[sample], position
         if chosen.any():
-            document.select(sample if chosen[sample] else int(chosen.argmax()), chosen)
+            document.selection.select(sample if chosen[sample] else int(chosen.argmax()), chosen)
 
     def _select_all(self) -> None:
         if (view := self._view()) is not None and len(samples := view.sequence()):
             chosen, self._anchor = np.zeros(len(self._review.dataset), bool), 0
             chosen[samples] = True
-            self._document.select(int(samples[0]), chosen)
+            self._document.selection.select(int(samples[0]), chosen)
 
     def _decide(self, code: int) -> None:
-        self._step(partial(self._review.decide, codes=code), self._document.selection)
+        self._step(partial(self._review.decide, codes=code), self._document.selection.samples)
 
     def _remove(self) -> None:
-        samples = self._document.selection
+        samples = self._document.selection.samples
         if len(samples) <= LARGE_SELECTION or RemovalDialog(self._page, self._document, samples).ask():
             self._decide(REMOVE)
 
@@ -150,22 +149,20 @@ class Reviewing(QObject):
 
     def _accept(self) -> None:
         document = self._document
-        if (ranked := document.ranked) is None or document.selected is None:
+        if (ranked := document.ranked) is None or document.selection.sample is None:
             return
-        if document.chosen is None:
-            label = ranked.offer(document.selected)
+        if document.selection.chosen is None:
+            label = ranked.offer(document.selection.sample)
             self._relabel() if label is None else self._decide(label)
             return
-        # In a selection, only those that look like another class change.
-        samples = np.flatnonzero(document.chosen & (ranked.kinds & int(Reason.WRONG_LABEL) > 0))
-        if (suspicion := ranked.analysis.suspicion) is None or not len(samples):
-            document.said.emit("None of these looks like another class. Press C to choose one.")
-        else:
-            labels = suspicion.suggested[samples - ranked.analysis.scored.start]
+        samples, labels = ranked.offers(document.selection.chosen)
+        if len(samples):
             self._step(partial(self._review.decide, codes=labels), samples)
+        else:
+            document.said.emit("None of these looks like another class. Press C to choose one.")
 
     def _relabel(self) -> None:
-        samples = self._document.selection
+        samples = self._document.selection.samples
         if (name := ClassPicker(self._page, self._review.classes, len(samples)).ask()) is not None:
             self._step(partial(self._review.relabel, name=name), samples)
 
@@ -178,13 +175,13 @@ class Reviewing(QObject):
         decide(samples)
         words = review.describe(samples[0]) or "Undecided again"
         document.said.emit(f"{words}." if len(samples) == 1 else f"Decided about {len(samples):,} samples.")
-        sequence, position = view.sequence(), view.position(document.selected)
+        sequence, position = view.sequence(), view.position(document.selection.sample)
         if position is not None:
             # Someone who goes over earlier decisions wants each in turn.
             waiting = review.first_undecided(sequence, position + 1) if was_undecided else None
             view.go_to(min(position + 1, len(sequence) - 1) if waiting is None else waiting)
         else:
-            document.select(document.selected)
+            document.selection.select(document.selection.sample)
 
     def _turn_back(self, turn: Callable[[Review], Array]) -> None:
         samples, view = turn(self._review), self._view()

@@ -14,13 +14,17 @@ from oddlens.arrays import Array
 from oddlens.detectors import ranking_name
 from oddlens.study.results import Study
 from oddlens_gui import theme
-from oddlens_gui.plots.figure import Figure, draw_line, named_lines, others_line
+from oddlens_gui.plots.figure import Figure, Lines, named_lines, others_line
 from oddlens_gui.plots.legend import Legend, Line
 from oddlens_gui.plots.look import still_plot, wipe
+from oddlens_gui.tasks import Steps
 from oddlens_gui.widgets.basics import row
 
 MAGNIFICATION = 8
 FEWEST_MAGNIFIED = 4
+CROWDED = 0.01
+"""Numbers that lie closer together than this share of the whole range cannot be told apart in it."""
+WIDTHS = (3, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +38,8 @@ class AccuracyPlot(Figure):
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Accuracy against the number of samples removed")
-        self.whole, self.magnified = still_plot(), still_plot()
+        self.plots: list[pg.PlotWidget] = []
+        """The whole range, and the small numbers."""
         self.legend = Legend()
         self._shown: tuple[Study, str, bool] | None = None
         self._relabelling: Study | None = None
@@ -43,23 +48,26 @@ class AccuracyPlot(Figure):
         self._removals: Array = np.zeros(1, int)
         self._markers: list[pg.InfiniteLine] = []
         self._at = 0
-        self._density = 1.0
-        for plot in (self.whole, self.magnified):
+        self._row = row(self.legend, margin=6)
+        self.setLayout(self._row)
+
+    def prepare(self) -> Steps:
+        while len(self.plots) < len(WIDTHS):
+            plot, at = still_plot(), len(self.plots)
             plot.scene().sigMouseMoved.connect(partial(self._hover, plot))
-        self.whole.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("000,000") + 32)
-        layout = row(self.whole, self.magnified, self.legend, margin=6)
-        layout.setStretch(0, 3)
-        layout.setStretch(1, 2)
-        self.setLayout(layout)
+            self._row.insertWidget(at, plot, WIDTHS[at])
+            self.plots.append(plot)
+            yield
 
     def show_study(
         self, study: Study, chosen: str, per_cent: bool, removed: int, relabelling: Study | None
-    ) -> None:
+    ) -> Steps:
         """Draw every ranking, `chosen` in bold, and read out the values at N = `removed`."""
+        yield from self.prepare()
         self._shown, self._relabelling = (study, chosen, per_cent), relabelling
         self._removals = np.r_[0, study.removals]
         self._at = int(np.searchsorted(self._removals, removed))
-        self.redraw()
+        yield from self._draw_in_steps()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
@@ -68,7 +76,10 @@ class AccuracyPlot(Figure):
         else:
             event.ignore()
 
-    def draw(self, density: float) -> None:
+    def draw(self) -> None:
+        list(self._draw_in_steps())
+
+    def _draw_in_steps(self) -> Steps:
         if self._shown is None:
             return
         study, chosen, per_cent = self._shown
@@ -95,15 +106,17 @@ class AccuracyPlot(Figure):
             line = Line(f"{ranking_name(key)}, relabelled", colour, Qt.PenStyle.DashLine, "+")
             self._series.append(Series(line, from_zero(curve.correct)))
         band = [from_zero(edge) for edge in study.random_band]
-        small = max(FEWEST_MAGNIFIED, int(np.sum(self._removals * MAGNIFICATION <= self._removals[-1])))
-        self._markers, self._density = [], density
-        self._draw_into(self.whole, "All numbers tried", slice(None), band)
-        self._draw_into(self.magnified, "Small numbers, magnified", slice(small), band)
-        self.magnified.setVisible(small < len(self._removals))
-        self.whole.setLabel("left", "Accuracy (%)" if per_cent else f"Correct answers, of {study.total:,}")
+        self._markers, small, (whole, magnified) = [], _small_numbers(self._removals), self.plots
+        self._draw_into(whole, "All numbers tried" if small else None, slice(None), band)
+        whole.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("000,000") + 32)
+        whole.setLabel("left", "Accuracy (%)" if per_cent else f"Correct answers, of {study.total:,}")
+        magnified.setVisible(small > 0)
         self._read_out(self._at)
+        if small:
+            yield
+            self._draw_into(magnified, "Small numbers, magnified", slice(small), band)
 
-    def _draw_into(self, plot: pg.PlotWidget, title: str, part: slice, band: list[Array]) -> None:
+    def _draw_into(self, plot: pg.PlotWidget, title: str | None, part: slice, band: list[Array]) -> None:
         colours, x = theme.current(), self._removals[part]
         wipe(plot)
         plot.setTitle(title, color=colours.muted, size=f"{self.font().pointSize()}pt")
@@ -119,9 +132,9 @@ class AccuracyPlot(Figure):
         shade = QColor(colours.muted)
         shade.setAlpha(50)
         plot.addItem(pg.FillBetweenItem(*(pg.PlotCurveItem(x, edge[part]) for edge in band), brush=shade))
-        for series in (*self._others, *self._series):
-            draw_line(plot, x, series.correct[part], series.line, self._density)
-        self._markers.append(pg.InfiniteLine(pen=pg.mkPen(colours.muted)))
+        lines = Lines((each.line, x, each.correct[part]) for each in (*self._others, *self._series))
+        plot.addItem(lines, ignoreBounds=True)
+        self._markers.append(pg.InfiniteLine(int(self._removals[self._at]), pen=pg.mkPen(colours.muted)))
         plot.addItem(self._markers[-1], ignoreBounds=True)
 
     def _hover(self, plot: pg.PlotWidget, position: QPointF) -> None:
@@ -138,3 +151,9 @@ class AccuracyPlot(Figure):
         best_other = sorted(self._others, key=lambda series: -series.correct[at])[:1]
         entries = [(each.line, style.format(each.correct[at])) for each in (*self._series, *best_other)]
         self.legend.show_entries(f"With {self._removals[at]:,} removed", entries)
+
+
+def _small_numbers(removals: Array) -> int:
+    """How many of the first deserve a plot of their own, if any."""
+    small = int(np.sum(removals * MAGNIFICATION <= removals[-1]))
+    return small if small >= FEWEST_MAGNIFIED and np.diff(removals).min() < CROWDED * removals[-1] else 0

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, QTimer
+from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QComboBox, QTabWidget, QWidget
 
 from oddlens.analysis import Analysis
@@ -17,8 +17,9 @@ from oddlens.tabulate import class_shares_table, class_sheet, verdict_sheet
 from oddlens_gui.menus.commands import Commands
 from oddlens_gui.pages.page import MARGIN, Page
 from oddlens_gui.state.document import Document
-from oddlens_gui.tasks import Lane
+from oddlens_gui.tasks import Lane, Steps
 from oddlens_gui.widgets.basics import button, card, choice_box, column, flexible, label, row
+from oddlens_gui.widgets.pictures import snapshot
 from oddlens_gui.widgets.table import Table
 
 HEADLINES = {
@@ -31,7 +32,7 @@ HEADLINES = {
 
 class StudyPage(Page):
     def __init__(self, document: Document, commands: Commands) -> None:
-        # pyqtgraph is slow to import, and no other page needs it.
+        # pyqtgraph is slow to import.
         from oddlens_gui.pages.study.accuracy_plot import AccuracyPlot
 
         super().__init__(document, commands)
@@ -40,7 +41,7 @@ class StudyPage(Page):
         self._outcome, self.sentence = label(kind="title"), label(wrap=True)
         self._better = label(kind="heading", wrap=True)
         self.relabelling, self.decided = label(wrap=True), label(wrap=True)
-        self._measurer = Lane(self)
+        self._measurer, self._plotter = Lane(self), Lane(self)
         self._method = label(kind="muted", wrap=True)
         self.plot = AccuracyPlot()
         self.unit = QComboBox()
@@ -65,7 +66,7 @@ class StudyPage(Page):
         self._saves = [
             commands.add(commands.export_menu, text, command, when=shown)
             for text, command in (
-                ("Study &plot as an image…", lambda: commands.exports.image("study", self.plot.image())),
+                ("Study &plot as an image…", lambda: commands.exports.image("study", snapshot(self.plot))),
                 ("&Verdicts as CSV…", partial(commands.exports.table, "verdicts", verdict_sheet)),
                 ("&Recall per class as CSV…", self._save_classes),
             )
@@ -100,6 +101,7 @@ class StudyPage(Page):
             tab = QWidget()
             tab.setLayout(column(row(flexible(bar[0]), *bar[1:]), body, margin=10))
             self.tabs.addTab(tab, title)
+        self.tabs.currentChanged.connect(self._count_shares)
         findings = (self.sentence, self._better, self.relabelling, self.decided)
         self.classifier = choice_box(CLASSIFIERS, document.settings.classifier)
         self.classifier.setAccessibleName("Classifier")
@@ -111,14 +113,15 @@ class StudyPage(Page):
         layout.setStretch(1, 1)
         self.content.setLayout(layout)
 
+    def prepare(self) -> Steps:
+        return self.plot.prepare()
+
     def present(self, analysis: Analysis) -> tuple[str, str] | None:
         if (study := analysis.study) is None:
             self._shown = None
             return self._excuse(analysis)
         key = (
-            self.document.ranking_key
-            if self.document.ranking_key in study.curves
-            else next(iter(study.curves))
+            self.document.ranker.key if self.document.ranker.key in study.curves else next(iter(study.curves))
         )
         self.classifier.setCurrentIndex(self.classifier.findData(analysis.settings.classifier))
         self.classifier.setEnabled(not self.document.work.busy)
@@ -128,8 +131,7 @@ class StudyPage(Page):
         if self._shown is None or self._shown[0] is not analysis:
             self.verdicts.show_columns(verdict_sheet(analysis).styled, text_columns=2)
             self.shares.show_cells([], 0, lambda *_: "")
-            failed = partial(self.document.failed.emit, "Could not count the classes' shares")
-            self._lane.start(lambda _: class_shares_table(analysis), self._show_shares, failed)
+            self._lane.cancel()
         self._shown = (analysis, key)
         verdict = analysis.verdicts[key]
         self._outcome.setText(HEADLINES[verdict.outcome])
@@ -149,8 +151,8 @@ class StudyPage(Page):
         self._number.addItems([f"Top {removed:,}" for removed in study.removals])
         self._number.setCurrentIndex(list(study.removals).index(verdict.removed))
         self._show_classes()
-        # In its own turn of the event loop, since it takes as long as all the rest.
-        QTimer.singleShot(1, self, self._plot)
+        self._plot()
+        self._count_shares()
         for action in self._saves:
             action.setEnabled(not self.document.work.busy)
         return None
@@ -206,12 +208,9 @@ class StudyPage(Page):
         if self._shown is not None:
             analysis, key = self._shown
             assert analysis.study is not None
-            self.plot.show_study(
-                analysis.study,
-                key,
-                self.unit.currentIndex() == 0,
-                analysis.verdicts[key].removed,
-                analysis.relabelling,
+            per_cent, removed = self.unit.currentIndex() == 0, analysis.verdicts[key].removed
+            self._plotter.pace(
+                self.plot.show_study(analysis.study, key, per_cent, removed, analysis.relabelling)
             )
 
     def _show_classes(self) -> None:
@@ -219,6 +218,13 @@ class StudyPage(Page):
             sheet = class_sheet(*self._shown, self._number.currentIndex())
             self._about_classes.setText(f"{sheet.title}. Recall is how much of a class is recognised.")
             self.classes.show_columns(sheet.styled)
+
+    def _count_shares(self) -> None:
+        """Only once they are on view, since it sorts every ranking."""
+        if self._shown is not None and self.shares.isVisible() and not self.shares.cells.count:
+            analysis = self._shown[0]
+            failed = partial(self.document.failed.emit, "Could not count the classes' shares")
+            self._lane.start(lambda _: class_shares_table(analysis), self._show_shares, failed)
 
     def _show_shares(self, sheet: Sheet) -> None:
         columns = {

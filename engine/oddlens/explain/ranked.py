@@ -1,14 +1,14 @@
-"""One ranking, ready to draw."""
+"""One ranking with its reasons, and what to offer whoever reviews it."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from oddlens.analysis import Analysis
-    from oddlens.arrays import Array
-    from oddlens.explain.reasons import Reasons
+import numpy as np
+
+from oddlens.analysis import Analysis
+from oddlens.arrays import Array
+from oddlens.explain.reasons import Reason, Reasons, suggested_cut
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,16 +28,17 @@ class Ranked:
     @classmethod
     def of(cls, analysis: Analysis, key: str, reasons: Reasons | None) -> Ranked:
         """Make it on a worker. `reasons` are reused if given."""
-        import numpy as np
-
-        from oddlens.explain.reasons import Reasons, suggested_cut
-
         order, count = analysis.ranking(key), len(analysis.dataset)
         cut, is_suggested, kinds = 0, np.zeros(count, bool), np.zeros(count, np.uint8)
         if not analysis.is_partial:
             reasons, cut = reasons or Reasons(analysis), suggested_cut(analysis, key)
             is_suggested[order[:cut]], kinds[analysis.scored] = True, reasons.kinds
         return cls(analysis, key, order, analysis.by_class(order), cut, is_suggested, kinds, reasons)
+
+    @property
+    def found(self) -> Reason:
+        """The reasons that hold for any sample."""
+        return Reason(int(np.bitwise_or.reduce(self.kinds)))
 
     def sentence(self, sample: int) -> str:
         return self.reasons.sentence(sample) if self.reasons and self.kinds[sample] else ""
@@ -54,8 +55,6 @@ class Ranked:
 
     def offer(self, sample: int) -> int | None:
         """The label that one key gives: none, unless the label is what is in doubt."""
-        from oddlens.explain.reasons import Reason
-
         label, kinds, suspicion = self.suggestion(sample), int(self.kinds[sample]), self.analysis.suspicion
         if label is None or suspicion is None or kinds & Reason.BLANK:
             return None
@@ -64,10 +63,15 @@ class Ranked:
         is_missing = self.analysis.dataset.labels[sample] < 0
         return label if is_likely or is_suspected or is_missing else None
 
+    def offers(self, chosen: Array) -> tuple[Array, Array]:
+        """Those in the mask `chosen` that look like another class, and the label for each."""
+        samples = np.flatnonzero(chosen & (self.kinds & int(Reason.WRONG_LABEL) > 0))
+        if (suspicion := self.analysis.suspicion) is None:
+            return samples[:0], samples[:0]
+        return samples, suspicion.suggested[samples - self.analysis.scored.start]
+
     def gist(self, sample: int) -> str:
         """The main reason in a word or two, to fit under a thumbnail."""
-        from oddlens.explain.reasons import Reason
-
         if not (kinds := int(self.kinds[sample])):
             return ""
         if kinds & Reason.WRONG_LABEL and (label := self.suggestion(sample)) is not None:
