@@ -16,6 +16,9 @@ from oddlens.arrays import Array
 from oddlens.compiled import CACHE
 from oddlens.data import load
 from oddlens.jobs import Job
+from oddlens.neighbours.exhaustive import MOST_POINTS
+from oddlens.neighbours.points import Points
+from oddlens.neighbours.search import Index
 from oddlens.pipeline import analyse
 from oddlens.settings import PAPER, Settings
 
@@ -52,8 +55,16 @@ def precompile(job: Job) -> None:
                 np.savez(path, X=random.integers(levels, size=(COUNT, *shape), dtype=np.uint8), y=labels)
                 data = load(path)
         with job.part(1 / len(KINDS)) as step:
-            analyse(data, settings, job=step).neighbours(0)
+            result = analyse(data, settings, job=step)
+            result.neighbours(0)
+            if result.features:
+                _search_as_if_large(result.features.points, step)
     receipt.touch()
+
+
+def _search_as_if_large(points: Points, job: Job) -> None:
+    """Few points are searched by a kernel of their own."""
+    Index(points[np.arange(MOST_POINTS + 1) % len(points)], job).search(points[:1], 1, job)
 
 
 def _table(path: Path, values: Array, labels: Array) -> Path:

@@ -25,7 +25,7 @@ DATA = {
     "13 bits": lambda rng, n: noisy_prototypes(rng, n, 13, 0.2),
     "256 clustered bits": lambda rng, n: noisy_prototypes(rng, n, 256, 0.05),
     "256 dense bits": lambda rng, n: noisy_prototypes(rng, n, 256, 0.5),
-    "1,100 dense bits": lambda rng, n: noisy_prototypes(rng, n // 4, 1100, 0.5),
+    "1,100 dense bits": lambda rng, n: noisy_prototypes(rng, n // 2, 1100, 0.5),
     "one column": lambda rng, n: numbers(rng.normal(size=(n, 1))),
     "a grid full of ties": lambda rng, n: numbers(rng.integers(4, size=(n, 3)).astype(float)),
     "heavy tails": lambda rng, n: numbers(np.exp(6 * rng.normal(size=(n, 4)))),
@@ -54,7 +54,7 @@ def assert_equals_brute_force(found, distances, k, most, queries):
         np.testing.assert_allclose(found.distances[entries], row[expected], rtol=1e-12)
 
 
-@pytest.mark.parametrize("count", [9, 3300])
+@pytest.mark.parametrize("count", [9, 400, 3300])
 @pytest.mark.parametrize("kind", DATA)
 def test_search_equals_brute_force(kind, count):
     rng = np.random.default_rng(0)
@@ -73,6 +73,19 @@ def test_search_equals_brute_force(kind, count):
     distances[:, excluded] = np.inf
     found = index.search(queries, 5, Job(), excluded=excluded)
     assert_equals_brute_force(found, distances, 5, 5, range(len(queries)))
+
+
+@pytest.mark.parametrize("count", [700, 7000])
+@pytest.mark.parametrize("k", [30, 300])
+def test_many_neighbours_and_a_limited_reach(count, k):
+    rng = np.random.default_rng(0)
+    points, queries = (numbers(rng.normal(size=(n, 20))) for n in (count, 40))
+    index, distances = Index(points, Job()), all_distances(queries, points)
+    assert_equals_brute_force(index.search(queries, k, Job()), distances, k, k, range(40))
+
+    reach = np.quantile(distances, 0.01, axis=1)
+    distances[distances > reach[:, None]] = np.inf
+    assert_equals_brute_force(index.search(queries, k, Job(), within=reach), distances, k, k, range(40))
 
 
 def test_queries_far_outside_the_points():

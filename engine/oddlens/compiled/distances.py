@@ -55,6 +55,27 @@ overload(distance, jit_options={"fastmath": {"reassoc", "contract"}, "forceinlin
 )
 
 
+def term(left: Any, right: Any) -> Any:
+    """What one column adds to a Hamming distance, or to a squared Euclidean one. Kernels only."""
+    raise TypeError("term is only callable from a kernel")
+
+
+def _differing_bits(left: Any, right: Any) -> Any:
+    return popcount(left ^ right)
+
+
+def _squared_step(left: Any, right: Any) -> Any:
+    step = np.float64(left) - np.float64(right)
+    return step * step
+
+
+def _choose_term(left: Any, right: Any) -> Any:
+    return _differing_bits if left == types.uint64 else _squared_step
+
+
+overload(term, jit_options={"forceinline": True, "_nrt": False})(_choose_term)
+
+
 @kernel
 def fill_distances(rows: Array, row: int, others: Array, distances: Array) -> None:
     for at in range(len(others)):

@@ -1,11 +1,13 @@
 """The candidates of a chunk of queries while a search runs: the k nearest so far, and their ties."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from oddlens.arrays import Array
 from oddlens.compiled import helper, inlined, kernel
+
+MOST_HEATS = 256
 
 
 class Shortlists(NamedTuple):
@@ -27,6 +29,33 @@ def empty_shortlists(reach: Array, k: int, most: int, tolerance: float) -> Short
     reach, best = reach.copy(), np.repeat(reach[:, None], k, axis=1)
     counts = np.zeros(queries, np.int64)
     return Shortlists(reach, best, np.empty(shape), np.empty(shape, np.int32), counts, most, float(tolerance))
+
+
+def empty_heats(lists: Shortlists, dtype: Any) -> Array:
+    """Room for `qualifying_score`. With three heats a place, about 1.2 scores a place qualify."""
+    return np.empty(min(MOST_HEATS, 32 * -(-lists.best.shape[1] // 12)), dtype)
+
+
+@helper
+def qualifying_score(scores: Array, places: int, heats: Array, never: Any) -> Any:
+    """A score that at least `places` of the scores reach, and not many more; or else `never`.
+
+    The scores are dealt into heats, and only the winners are ranked. That takes no branches, whereas
+    offering rows in any order enters five times as many as stay, each a mispredicted branch or two.
+    """
+    for heat in range(len(heats)):
+        heats[heat] = never
+    for start in range(0, len(scores), len(heats)):
+        entrants = scores[start : start + len(heats)]
+        for heat in range(len(entrants)):
+            heats[heat] = entrants[heat] if entrants[heat] > heats[heat] else heats[heat]
+    bar = never
+    for heat in range(len(heats)):
+        winner, reaching = heats[heat], 0
+        for rival in range(len(heats)):
+            reaching += heats[rival] >= winner
+        bar = winner if (reaching >= places) & (winner > bar) else bar
+    return bar
 
 
 @inlined

@@ -11,6 +11,7 @@ from oddlens.arrays import Array, spans
 from oddlens.compiled.shortlist import empty_shortlists, settle
 from oddlens.jobs import Job
 from oddlens.neighbours.euclidean import EuclideanScanner
+from oddlens.neighbours.exhaustive import ExhaustiveScanner
 from oddlens.neighbours.hamming import HammingScanner
 from oddlens.neighbours.lists import Neighbours, offsets_of
 from oddlens.neighbours.points import Points
@@ -18,6 +19,7 @@ from oddlens.neighbours.points import Points
 CHUNK_WORK = 2e8
 """About 50 ms, in the scanners' `work_per_query`."""
 CHUNK_CANDIDATES = 500_000
+Scanner = ExhaustiveScanner | HammingScanner | EuclideanScanner
 
 
 class _Chunk(NamedTuple):
@@ -39,9 +41,7 @@ class Index:
     def __init__(self, points: Points, job: Job, within: float = np.inf) -> None:
         """`within` is how far searches look, unless they say otherwise."""
         self.points, self._within = points, within
-        self._scanner = (
-            HammingScanner(points, job) if points.is_bits else EuclideanScanner(points, within, job)
-        )
+        self._scanner = _scanner_for(points, within, job)
 
     def search(
         self,
@@ -85,7 +85,13 @@ class Index:
         return _in_query_order(found, order, parts)
 
 
-def _scan(scanner: HammingScanner | EuclideanScanner, chunk: _Chunk) -> tuple[Array, Array, Array]:
+def _scanner_for(points: Points, within: float, job: Job) -> Scanner:
+    if ExhaustiveScanner.suits(points):
+        return ExhaustiveScanner(points)
+    return HammingScanner(points, job) if points.is_bits else EuclideanScanner(points, within, job)
+
+
+def _scan(scanner: Scanner, chunk: _Chunk) -> tuple[Array, Array, Array]:
     """The length of each query's list, and the lists' rows and distances."""
     lists = empty_shortlists(chunk.reach, chunk.k, chunk.most, chunk.tolerance)
     excluded = np.empty(0, bool) if chunk.excluded is None else chunk.excluded

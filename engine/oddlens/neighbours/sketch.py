@@ -21,6 +21,7 @@ LEADING = 16
 """How many coordinates the boxes of the search use."""
 WIDTHS = (17, 31, 63, 95, 127, 191)
 FEWEST_ROWS_TO_PROJECT = 1500
+FEWEST_SAMPLED = 256
 SAMPLE_VALUES = 1_500_000
 PROBES = 12
 
@@ -37,15 +38,17 @@ class Sketch:
     @classmethod
     def fit(cls, points: Points, within: float) -> Sketch:
         rng = np.random.default_rng(0)
-        picks = rng.permutation(len(points))[: int(np.clip(SAMPLE_VALUES // points.columns, 256, 2000))]
-        centre = points.rows[picks].mean(axis=0, dtype=float)
-        sample = points.rows[picks] - centre
-        norms = np.linalg.norm(sample, axis=1)
+        may_project = points.columns > LEADING and len(points) >= FEWEST_ROWS_TO_PROJECT
+        wanted = min(SAMPLE_VALUES // points.columns, len(points) // 4, 2000) if may_project else 0
+        sample = points.rows[_some(points, max(wanted, FEWEST_SAMPLED), rng)].astype(float)
+        centre = sample.mean(axis=0)
+        sample -= centre
+        norms = np.sort(np.sqrt(np.einsum("ij,ij->i", sample, sample)))
         # A few far points must not take the resolution from all the others.
-        scale = CODE_RADIUS / (min(1.5 * norms.max(), 8 * np.quantile(norms, 0.9)) or norms.max() or 1)
-        if points.columns <= LEADING or len(points) < FEWEST_ROWS_TO_PROJECT:
+        scale = CODE_RADIUS / (min(2 * norms[-1], 8 * norms[len(norms) * 9 // 10]) or norms[-1] or 1)
+        if not may_project:
             return cls(centre, None, False, scale)
-        directions = _principal_directions(sample / (norms.max() or 1), min(points.columns, WIDTHS[-1]), rng)
+        directions = _principal_directions(sample / (norms[-1] or 1), min(points.columns, WIDTHS[-1]), rng)
         width = _cheapest_width(points, within, centre, directions, rng)
         return cls(centre, np.ascontiguousarray(directions[:, : width or LEADING]), bool(width), scale)
 
@@ -79,8 +82,12 @@ class Sketch:
             kept *= (CODE_RADIUS / np.maximum(np.sqrt(squares), CODE_RADIUS / self.scale))[:, None]
             codes[part, : kept.shape[1]] = np.rint(kept, out=kept)
 
-        job.map(encode_part, spans(len(rows), max(16, 200_000 // rows.shape[1])))
+        job.map(encode_part, spans(len(rows), max(64, 60_000 // rows.shape[1])))
         return leading, codes
+
+
+def _some(points: Points, count: int, rng: np.random.Generator) -> Array:
+    return rng.choice(len(points), min(count, len(points)), replace=False)
 
 
 def _remainder(squares: Array, projected: Array) -> Array:
@@ -103,7 +110,7 @@ def _cheapest_width(
     widths = [width for width in WIDTHS if width < 0.75 * points.columns]
     if not widths:
         return 0
-    picks = rng.permutation(len(points))[:500]
+    picks = _some(points, 500, rng)
     everyone = np.arange(0, len(points), 1 + len(points) // 20_000)
     reach = [np.partition(distances_from(points, probe, everyone), 6)[6] for probe in picks[:PROBES]]
     centred = points.rows[picks] - centre
