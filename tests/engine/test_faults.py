@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn.metrics import average_precision_score
 
 import oddlens
@@ -7,7 +8,7 @@ from made_data import blobs, dataset
 from naive_detectors import samples_of
 from oddlens import Job
 from oddlens.explain.reasons import Reason, Reasons, suggested_cut
-from oddlens.faults import classifier, near_copies
+from oddlens.faults import classifier, near_copies, similarity
 from oddlens.faults import model as fault_model
 from oddlens.features.gradients import describe
 from oddlens.neighbours.points import Points
@@ -28,7 +29,8 @@ def test_each_vote_equals_a_ridge_refitted_without_that_sample():
     rows = values.astype(np.float32)
     ridge = classifier._KernelRidge(rows, labels, np.random.default_rng(0), Job())
     votes = ridge.predict(rows, np.arange(60), np.arange(60), labels)
-    kernel = ridge._kernel(rows).astype(float)
+    wide = np.exp(-similarity.WIDTH * cdist(rows, rows, "sqeuclidean") / (2 * rows.var(axis=0).sum()))
+    kernel = wide + similarity.SHARP_WEIGHT * wide**8
     design, penalty = (
         np.c_[kernel, np.ones(60)],
         np.pad(classifier.RIDGE * kernel + 1e-4 * np.eye(60), (0, 1)),

@@ -12,14 +12,11 @@ from oddlens.algebra import inverse_root, squared_distances, squared_norms
 from oddlens.arrays import Array, spans
 from oddlens.faults.calibration import Calibration
 from oddlens.faults.sampling import spread_over_classes
+from oddlens.faults.similarity import Similarity
 from oddlens.jobs import Job
 
 LANDMARKS = 1500
 RIDGE = 0.1
-WIDTH = 0.5
-"""The kernel is exp(-WIDTH) at the typical distance between two samples."""
-SHARP_WEIGHT = 0.2
-"""Of a second kernel, eight times as sharp, which follows intricate borders between classes."""
 ROWS_PER_CHUNK = 1000
 CALIBRATION_VALUES = 2_000_000
 
@@ -65,15 +62,15 @@ def _class_sums(rows: Array, labels: Array, count: int) -> Array:
 
 class _KernelRidge:
     def __init__(self, rows: Array, labels: Array, rng: np.random.Generator, job: Job) -> None:
-        self._gamma = WIDTH / (2 * float(rows.var(axis=0).sum()) or 1)
-        self._landmarks = rows[spread_over_classes(labels, LANDMARKS, rng)]
+        landmarks = rows[spread_over_classes(labels, LANDMARKS, rng)]
+        self._similarity = Similarity(rows, landmarks)
         self._shares = np.bincount(labels) / len(labels)
-        among_landmarks = self._kernel(self._landmarks)
+        among_landmarks = self._similarity.of(landmarks, np.zeros(len(landmarks), np.float32))
         self._offset = among_landmarks.mean(axis=0)
         parts = spans(len(rows), 2 * ROWS_PER_CHUNK)
 
         def moments(part: slice) -> tuple[Array, Array, Array]:
-            similarities = self._kernel(rows[part]) - self._offset
+            similarities = self._similarity.of(rows[part], self._offset)
             return (
                 similarities,
                 similarities.T @ similarities,
@@ -100,18 +97,8 @@ class _KernelRidge:
         with job.part(0.5) as step:
             self._leverages = np.minimum(np.concatenate(step.map(leverages, blocks)) + 1 / len(rows), 0.99)
 
-    def _kernel(self, rows: Array) -> Array:
-        wide = squared_distances(rows, self._landmarks)
-        wide *= -self._gamma
-        np.exp(np.maximum(wide, -10, out=wide), out=wide)  # Smaller values would become slow subnormals.
-        sharp = np.square(wide)
-        sharp *= sharp
-        sharp *= sharp
-        sharp *= SHARP_WEIGHT
-        return np.asarray(np.add(wide, sharp, out=wide))
-
     def predict(self, rows: Array, own: Array, fitted_as: Array, labels: Array) -> Array:
-        votes = (self._kernel(rows) - self._offset) @ self._weights + self._shares.astype(np.float32)
+        votes = self._similarity.of(rows, self._offset) @ self._weights + self._shares.astype(np.float32)
         leverages = self._leverages[fitted_as]
         votes[own, labels] -= leverages
         votes[own] /= 1 - leverages[:, None]

@@ -19,6 +19,8 @@ CHANCE_PAIRS = 0.1
 """How many pairs of unrelated samples would pass, if the data were locally uniform."""
 LARGEST_RATIO = 0.3
 MOST_SEARCHED_EXACTLY = 20_000
+MOST_COLUMNS_SEARCHED_EXACTLY = 10
+"""However many rows: in so few columns, boxes rule out nearly all of them."""
 ROUNDS, CELL, CUT_COMPONENTS = 4, 1400, 32
 
 
@@ -59,7 +61,7 @@ def near_pairs(points: Points, is_images: bool, job: Job) -> tuple[Array, Array]
 
 def _nearest_within(points: Points, reach: float, job: Job) -> tuple[Array, Array, Array]:
     """The points that have another within `reach`, those others, and the distances."""
-    if len(points) <= MOST_SEARCHED_EXACTLY:
+    if len(points) <= MOST_SEARCHED_EXACTLY or points.columns <= MOST_COLUMNS_SEARCHED_EXACTLY:
         found = Index(points, job, within=reach).search(None, 1, job)
         return found.owners, found.indices, found.distances
     # A random cut rarely parts a close pair, and several rounds of cuts hardly ever part it each time.

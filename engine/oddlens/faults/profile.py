@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from oddlens.algebra import inverse_root, squared_distances, squared_norms
+from oddlens.algebra import inverse_root, squared_norms
 from oddlens.arrays import Array
 from oddlens.faults.spaces import Placed
 from oddlens.jobs import Job
@@ -74,10 +74,14 @@ class Profile:
         return found.distances.reshape(len(found), -1).mean(axis=1), found.indices.reshape(len(found), -1)
 
     def _remoteness(self, rows: Array, places: Array) -> Array:
-        squares = squared_distances(rows, self._bulk)
-        squares[places[:, None] == self._bulk_places] = squares.max()  # Not its own neighbour.
+        # Each row's own norm does not change which are nearest, so it is added to those alone.
+        squares = rows @ (-2 * self._bulk.T)
+        squares += squared_norms(self._bulk)
+        inside = np.flatnonzero(np.isin(places, self._bulk_places))  # These are not their own neighbours.
+        squares[inside, np.searchsorted(self._bulk_places, places[inside])] = squares[inside].max(axis=1)
         count = max(len(self._bulk) // 10, min(5, len(self._bulk) // 2), 1)
-        nearest = np.partition(squares, count - 1, axis=1)[:, :count]
+        squares.partition(count - 1, axis=1)
+        nearest = np.maximum(squares[:, :count] + squared_norms(rows)[:, None], 0)
         return np.asarray(np.log(np.sqrt(nearest).mean(axis=1) + self._floor))
 
 
