@@ -90,7 +90,7 @@ def test_every_export_writes_its_file(window, load, images, user, settle, tmp_pa
     window.workspace.show_page("Study")
     settle()
     actions = [each for each in window.commands.export_menu.actions() if each.isEnabled() and not each.menu()]
-    assert len(actions) == 8
+    assert len(actions) == 7
     for number, action in enumerate(actions[1:]):
         user.destination = path = tmp_path / f"export-{number}"
         action.trigger()

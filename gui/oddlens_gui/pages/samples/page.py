@@ -78,9 +78,9 @@ class SamplesPage(Page):
 
     def _view(self) -> ClassStrips | SampleGrid | SampleRows | None:
         """Review keys work only on samples that the user can see."""
-        return (
-            self.browser.view if self.browser and self._has_browser() and self.content.isVisible() else None
-        )
+        # While a page is being hidden, its children still count as visible.
+        is_seen = self._has_browser() and self.isVisible() and self.content.isVisible()
+        return self.browser.view if self.browser and is_seen else None
 
     def _export(self) -> None:
         if self.browser is not None:
