@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -55,12 +56,12 @@ class _Task:
     class_name: str = ""
     detail: str = ""
 
-    @property
+    @cached_property
     def needs(self) -> list[Need]:
         whole = [detector for detector in self.detectors if not is_sampled(detector, len(self.fitted_on))]
         return [need for need in SHARED_WORK if any(need in detector.needs for detector in whole)]
 
-    @property
+    @cached_property
     def cost_per_sample(self) -> float:
         return sum(SHARED_WORK[need][1] for need in self.needs) + sum(d.cost for d in self.detectors)
 
@@ -163,7 +164,7 @@ def _score_group(
     group: Group, batch: Batch | None, task: _Task, settings: Settings, job: Job
 ) -> Iterator[tuple[Detector, Fitted, Array]]:
     """The scores of the batch, or else of the group, by each detector that does not fail."""
-    unprepared = task.needs
+    unprepared = list(task.needs)
     for detector in task.detectors:
         try:
             for need in [need for need in unprepared if need in detector.needs]:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddlens.algebra import squared_norms
-from oddlens.arrays import Array, spans
+from oddlens.arrays import Array
+from oddlens.compiled import kernel
 from oddlens.detectors.chunks import each_chunk
 from oddlens.detectors.clustering.lloyd import Run, run_kmeans
 from oddlens.jobs import Job
@@ -18,7 +19,6 @@ from oddlens.neighbours.points import Points
 CLUSTERS = 10
 RUNS = 10
 ROUNDING = 1e-12
-POINTS_PER_PRODUCT = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,9 +78,10 @@ def most_stable_clusters(distinct: Distinct, seed: int, job: Job) -> Clusters:
 def most_stable(runs: Sequence[Run], weights: Array) -> int:
     """The run that agrees best with the others; of equals, that of the lowest inertia, then the first."""
     agreement = adjusted_rand_indices(np.stack([run.labels for run in runs], axis=1), weights).sum(axis=1)
-    mean = np.average(runs[0].centres, axis=0, weights=runs[0].sizes)
+    sizes, centres = np.array([run.sizes for run in runs]), np.array([run.centres for run in runs])
+    centres -= sizes[0] @ centres[0] / sizes[0].sum()
     # Inertia is the total sum of squares, which all runs share, less the part between the clusters.
-    between = np.array([run.sizes @ _lengths(run.centres - mean) ** 2 for run in runs])
+    between = np.einsum("rc,rcj,rcj->r", sizes, centres, centres)
     between[agreement < agreement.max() - ROUNDING] = -1
     return int(np.argmax(between >= between.max() * (1 - ROUNDING)))
 
@@ -88,15 +89,26 @@ def most_stable(runs: Sequence[Run], weights: Array) -> int:
 def adjusted_rand_indices(labels: Array, weights: Array) -> Array:
     """(runs, runs), from the (points, runs) labels of points that stand for `weights` rows each."""
     runs, clusters = labels.shape[1], int(labels.max()) + 1
-    shared, one_hot = np.zeros((runs * clusters, runs * clusters)), np.eye(clusters)
-    for span in spans(len(labels), POINTS_PER_PRODUCT):
-        member = one_hot.take(labels[span], axis=0).reshape(-1, runs * clusters)
-        shared += (member.T * weights[span]) @ member
-    together = (shared * (shared - 1)).reshape(runs, clusters, runs, clusters).sum(axis=(1, 3))
+    together = np.zeros((runs, runs))
+    _count_pairs(labels, weights, np.zeros((runs, runs, clusters, clusters)), together)
     own, rows = together.diagonal(), float(weights.sum())
     expected = np.outer(own, own) / (rows * (rows - 1))
     room = np.add.outer(own, own) / 2 - expected
     return np.asarray(np.divide(together - expected, room, out=np.ones_like(room), where=room > 0))
+
+
+@kernel
+def _count_pairs(labels: Array, weights: Array, shared: Array, together: Array) -> None:
+    """For each two runs, the ordered pairs of rows that share a cluster in both."""
+    for point in range(len(labels)):
+        for a in range(len(together)):
+            for b in range(a + 1):
+                shared[a, b, np.uint8(labels[point, a]), np.uint8(labels[point, b])] += weights[point]
+    for a in range(len(together)):
+        for b in range(a + 1):
+            for rows in shared[a, b].flat:
+                together[a, b] += rows * (rows - 1)
+            together[b, a] = together[a, b]
 
 
 def _lengths(vectors: Array) -> Array:

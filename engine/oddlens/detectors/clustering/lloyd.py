@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from oddlens.arrays import Array
 from oddlens.compiled import inlined, kernel, summing_kernel
 from oddlens.compiled.distances import distance
 from oddlens.compiled.vectors import popcount
+from oddlens.detectors.clustering.short_rows import MOST_COLUMNS, iterate_short
 from oddlens.jobs import Job
 from oddlens.neighbours.points import Points
 
@@ -46,23 +48,27 @@ def run_kmeans(points: Points, weights: Array, draws: Array, job: Job) -> Run:
     """Find a cluster for each of `draws`, which are uniform in [0, 1) and choose the seeds."""
     rows, count, clusters = points.rows, len(points), len(draws)
     width = rows.shape[1] * (64 if points.is_bits else 1)
-    seeds, lower = np.empty(clusters, np.int64), np.empty((count, clusters))
+    is_short = rows.dtype.kind == "f" and width <= MOST_COLUMNS
+    seeds, lower = np.empty(clusters, np.int64), np.empty((0 if is_short else count, clusters))
     _seed(rows, weights, draws, points.is_bits, seeds, lower, np.full(count, np.inf))
 
     labels, sizes, sums = np.full(count, -1, np.int8), np.zeros(clusters), np.zeros((clusters, width))
-    centres = np.zeros((clusters, width), np.float32 if rows.dtype == np.uint8 else np.float64)
+    padding = -width % 4 * is_short
+    centres = np.zeros((clusters, width + padding), np.float32 if rows.dtype == np.uint8 else np.float64)
     centres[:, : points.columns] = points[seeds].numbers()
-    table = np.zeros((width // 4, 16, LANES), np.int32) if points.is_bits else None
-    bounds = (lower, np.empty(count), np.empty(count), np.zeros(clusters), np.zeros(clusters))
-    scratch = (np.empty(width, centres.dtype), np.empty(LANES, np.int32), np.zeros((4, clusters)))
+    state = (rows, weights, labels, sizes, sums, centres)
+    if is_short:
+        iterate = partial(iterate_short, *state)
+    else:
+        table = np.zeros((width // 4, 16, LANES), np.int32) if points.is_bits else None
+        bounds = (lower, np.empty(count), np.empty(count), np.zeros(clusters), np.zeros(clusters))
+        scratch = (np.empty(width, centres.dtype), np.empty(LANES, np.int32), np.zeros((4, clusters)))
+        iterate = partial(_iterate, *state, table, *bounds, *scratch)
     settled = SETTLED_SHARE * max(0, count - FULLY_CONVERGED_POINTS)
     for_each_call = max(1, VALUES_PER_CALL // rows.size)
     for done in range(0, MOST_ITERATIONS, for_each_call):
         job.check()
-        iterations = min(for_each_call, MOST_ITERATIONS - done)
-        if _iterate(
-            rows, weights, labels, sizes, sums, centres, table, *bounds, *scratch, settled, iterations
-        ):
+        if iterate(settled, min(for_each_call, MOST_ITERATIONS - done)):
             break
     return Run(seeds, labels, sizes, sums[:, : points.columns] / np.maximum(sizes, 1)[:, None])
 
@@ -71,7 +77,7 @@ def run_kmeans(points: Points, weights: Array, draws: Array, job: Job) -> Run:
 def _seed(
     rows: Array, weights: Array, draws: Array, is_bits: bool, seeds: Array, apart: Array, nearest: Array
 ) -> None:
-    """Draw each seed in proportion to its squared distance from the earlier ones, and fill `apart`."""
+    """Draw each seed in proportion to its squared distance from the earlier ones, and fill any `apart`."""
     total = 0.0
     for i in range(len(rows)):
         total += weights[i]
@@ -86,7 +92,8 @@ def _seed(
         seeds[cluster], total = seed, 0.0
         for i in range(len(rows)):
             found = distance(rows, i, rows, seed)
-            apart[i, cluster] = math.sqrt(found) if is_bits else found
+            if len(apart):
+                apart[i, cluster] = math.sqrt(found) if is_bits else found
             nearest[i] = min(nearest[i], found if is_bits else found * found)
             total += weights[i] * nearest[i]
 

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from oddlens.arrays import Array
-from oddlens.compiled import inlined, kernel
+from oddlens.compiled import inlined, kernel, summing_kernel
 from oddlens.detectors.pairs import each_table
 from oddlens.jobs import Job
 from oddlens.neighbours.copies import Distinct
@@ -45,7 +45,7 @@ class Loci:
         self._ladder = np.geomspace(lowest, max(lowest, 2 * lengths[-1], lengths[-1] / alpha) * 1.01, RUNGS)
         cells = self._rungs(table / alpha) + RUNGS * np.arange(len(table))[:, None]
         counts = np.bincount(cells.ravel(), np.tile(self._weights, len(table)), len(table) * RUNGS)
-        self._counts = counts.reshape(-1, RUNGS).cumsum(axis=1)
+        self._counts = np.array(counts.reshape(-1, RUNGS).cumsum(axis=1).T, np.float32, order="C")
 
     def score_new(self, points: Points, job: Job) -> Array:
         return each_table(self._score_table, points, self._points, job)
@@ -58,12 +58,12 @@ class Loci:
 
     def _score_table(self, table: Array) -> Array:
         rows, own, sums, squares = totals = np.zeros((4, len(table), RUNGS))
-        _climb(self._rungs(table), self._rungs(table / self._alpha), self._weights, self._counts, totals)
-        rows, own = rows.cumsum(axis=1) + 1, own.cumsum(axis=1) + 1
-        top = np.maximum(self._ladder[-1], table.max(axis=1))
-        own[:, -1] = 1 + (table <= self._alpha * top[:, None]) @ self._weights
+        nearest, reaches = table.min(axis=1), np.tile(self._ladder * ROUNDING, (len(table), 1))
+        reaches[:, -1] = np.maximum(self._ladder[-1], table.max(axis=1))
+        _climb(table, nearest, reaches, self._alpha, self._weights, self._counts, totals)
+        rows, own = rows + 1, own + 1
         scores = shortfall(own, rows, sums + own, squares + own * own).max(axis=1)
-        return np.asarray(np.where(table.min(axis=1) == 0, self.scores[table.argmin(axis=1)], scores))
+        return np.asarray(np.where(nearest == 0, self.scores[table.argmin(axis=1)], scores))
 
 
 def _scores_at_all_radii(
@@ -151,15 +151,22 @@ def _grow(
     cursors[0], cursors[1] = wide, narrow
 
 
-@kernel
-def _climb(wide: Array, narrow: Array, weights: Array, counts: Array, totals: Array) -> None:
-    """For each query and rung: the rows first met at its two radii, and the sums of counts within it."""
-    for query in range(len(wide)):
-        sums, squares = totals[2, query], totals[3, query]
-        for point in range(len(weights)):
-            weight = weights[point]
-            totals[0, query, wide[query, point]] += weight
-            totals[1, query, narrow[query, point]] += weight
-            for rung in range(np.uint64(wide[query, point]), np.uint64(len(sums))):
-                sums[rung] += weight * counts[point, rung]
-                squares[rung] += weight * counts[point, rung] * counts[point, rung]
+@summing_kernel
+def _climb(
+    table: Array, nearest: Array, reaches: Array, alpha: float, weights: Array, counts: Array, totals: Array
+) -> None:
+    """For each query and rung: the rows within its two radii, and the sums of counts within the wider."""
+    for rung in range(len(counts)):
+        for query in range(len(table)):
+            reach, rows, own, sums, squares = reaches[query, rung], 0.0, 0.0, 0.0, 0.0
+            if reach < nearest[query]:
+                continue
+            for point in range(len(weights)):
+                length, weight, count = table[query, point], weights[point], np.float64(counts[rung, point])
+                inside = weight if length <= reach else 0.0
+                own += weight if length <= alpha * reach else 0.0
+                rows += inside
+                sums += inside * count
+                squares += inside * count * count
+            totals[0, query, rung], totals[1, query, rung] = rows, own
+            totals[2, query, rung], totals[3, query, rung] = sums, squares

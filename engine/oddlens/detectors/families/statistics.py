@@ -6,6 +6,7 @@ import numpy as np
 
 from oddlens.algebra import squared_norms
 from oddlens.arrays import Array, spans
+from oddlens.compiled import kernel
 from oddlens.detectors.chunks import each_chunk
 from oddlens.detectors.clustering.gaussians import Projection
 from oddlens.detectors.clustering.lloyd import run_kmeans
@@ -120,17 +121,18 @@ def kernel_density(group: Group, job: Job, width: float) -> Fitted:
     scale, copies = 1 / (np.sqrt(2) * bandwidth), distinct.weights.astype(np.float32)
     fitted = rescaled(distinct.points.numbers(), centre, scale)
     norms, constant = squared_norms(fitted), len(centre) * np.log(np.sqrt(2 * np.pi) * bandwidth)
+    # With a column of ones beside the rows, one product gives the exponents.
+    factors = np.vstack([2 * fitted.T, -norms])
 
     def score(points: Points, job: Job, own: bool) -> Array:
         def score_span(span: slice) -> Array:
             rows = rescaled(points[span].numbers(), centre, scale)
-            exponents, at = (2 * rows) @ fitted.T, np.arange(len(rows))
-            exponents -= norms
+            exponents, at = np.column_stack([rows, np.ones(len(rows))]) @ factors, np.arange(len(rows))
             if own:
                 exponents[at, at + span.start] = np.where(copies[span] > 1, norms[span], -np.inf)
             highest = exponents.max(axis=1)
-            exponents -= highest[:, None]
-            terms = np.maximum(exponents, -60, out=exponents).astype(np.float32)
+            terms = np.empty(exponents.shape, np.float32)
+            _below_highest(exponents, highest, terms)
             np.exp(terms, out=terms)
             if own:
                 terms[at, at + span.start] *= 1 - 1 / copies[span]
@@ -142,6 +144,13 @@ def kernel_density(group: Group, job: Job, width: float) -> Fitted:
     return Fitted(
         score(distinct.points, job, True)[distinct.of_row], lambda batch, job: score(batch.points, job, False)
     )
+
+
+@kernel
+def _below_highest(exponents: Array, highest: Array, terms: Array) -> None:
+    for row in range(len(terms)):
+        for other in range(terms.shape[1]):
+            terms[row, other] = max(exponents[row, other] - highest[row], -60.0)
 
 
 def typical_distance(group: Group, job: Job) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 
 from oddlens.algebra import squared_norms
 from oddlens.arrays import Array, spans
-from oddlens.compiled import kernel
+from oddlens.compiled import kernel, summing_kernel
 from oddlens.detectors.counting.columns import SMALLEST_SPREAD, Columns, rescaled
 from oddlens.jobs import Job
 from oddlens.neighbours.copies import Distinct
@@ -50,11 +50,21 @@ class Space:
 
 def gaps(rows: Array, others: Array, norms: Array) -> Array:
     """Between placed rows and others, given the squared norms of those."""
-    exponents = (2 * rows) @ others.T
-    exponents -= norms
-    exponents -= squared_norms(rows)[:, None]
-    np.exp(exponents.clip(-50, 0, out=exponents), out=exponents)
-    return np.asarray(np.subtract(1, exponents, out=exponents))
+    products = (2 * rows) @ others.T
+    _to_gaps(products, squared_norms(rows), norms)
+    return np.asarray(products)
+
+
+@summing_kernel
+def _to_gaps(products: Array, own: Array, norms: Array) -> None:
+    """Several times as fast as `exp`: a short series gives expm1(x / 256), and eight doublings expm1(x)."""
+    for row in range(len(own)):
+        for other in range(len(norms)):
+            x = min(max(products[row, other] - norms[other] - own[row], -50.0), 0.0) / 256
+            e = x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720))))))
+            for _ in range(8):
+                e *= e + 2
+            products[row, other] = -e
 
 
 def weighted_sums(matrix: Array, weights: Array) -> Array:
