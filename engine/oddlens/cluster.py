@@ -21,6 +21,7 @@ from oddlens.jobs import Job
 CONNECT_SECONDS = 10
 POLLS_PER_SECOND = 200
 CHUNKS_IN_FLIGHT_PER_THREAD = 8
+LOST = "The cluster was lost, so this computer finished the work."
 
 
 @contextmanager
@@ -69,7 +70,7 @@ class Cluster:
             if not self.notices:
                 self._run(job, partial(self._submit, function, self._on_workers(shared)), chunks, results)
                 return results
-        self.notices = ("The cluster was lost, so this computer finished the work.",)
+        self.notices = (LOST,)
         return results + job.map(lambda make: function(shared, make()), chunks[len(results) :])
 
     def _on_workers(self, shared: Any) -> Any:

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from oddlens.analysis import Analysis
+from oddlens.cluster import LOST
 from oddlens.detectors import Detector, parameters_for, ranking_name
 from oddlens.features import Features, recipe_for
 from oddlens.settings import Settings
@@ -82,6 +83,6 @@ def _notices_for(keys: Collection[str], earlier: Analysis) -> tuple[str, ...]:
 
     def holds(notice: str) -> bool:
         named = [key for key in earlier.scores if notice.startswith(f"{ranking_name(key)} ")]
-        return not named or max(named, key=lambda key: len(ranking_name(key))) in keys
+        return max(named, key=lambda key: len(ranking_name(key))) in keys if named else notice != LOST
 
     return tuple(filter(holds, earlier.scoring_notices))

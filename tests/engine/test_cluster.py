@@ -72,6 +72,7 @@ def test_results_equal_local_ones_as_workers_are_killed(cluster, monkeypatch):
         assert worker.wait(10) != 0
         assert_same(remote, local)
         assert any("this computer finished" in notice for notice in remote.notices) == (worker is workers[-1])
+    assert oddlens.analyse(remote).notices == local.notices
 
     with pytest.raises(oddlens.InputError, match="no workers"):
         oddlens.analyse(tables, **options)
