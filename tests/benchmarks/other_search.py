@@ -7,6 +7,7 @@ is over three times as slow as the best on a twentieth of the queries is not run
 """
 
 import sys
+import time
 
 import faiss
 import numpy as np
@@ -46,6 +47,11 @@ def by_k_d_tree(base, queries):
     return cKDTree(base.rows).query(queries.rows, K, workers=THREADS)[0][:, -1]
 
 
+def after_a_rest(search, base, queries):
+    time.sleep(0.5)  # The idle threads of OpenMP and BLAS spin for a while, and would slow whoever is next.
+    return timed(lambda: search(base, queries), repeats=30 if len(base) < 10_000 else 1)
+
+
 def main(name, count):
     values = make(name, count + min(count, 20_000))[0]
     points = (
@@ -57,7 +63,7 @@ def main(name, count):
         peers |= {"scikit-learn": by_scikit_learn} | (
             {"k-d tree": by_k_d_tree} if points.columns <= 32 else {}
         )
-    by_oddlens(base[:2000], queries[:10])  # Load the compiled kernels.
+    by_oddlens(base[:20_000], queries[:10])  # Load the compiled kernels.
     trials = {peer: timed(lambda peer=peer: peers[peer](base, queries[::20]))[0] for peer in peers}
     # A tree's time is mostly its building, which the trial has paid in full.
     contenders = [
@@ -65,11 +71,10 @@ def main(name, count):
         for peer in peers
         if trials[peer] <= 3 * min(trials.values()) or (peer == "k-d tree" and points.columns <= 16)
     ]
-    repeats = 5 if count < 10_000 else 1
-    results = {peer: timed(lambda peer=peer: peers[peer](base, queries), repeats) for peer in contenders}
+    results = {peer: after_a_rest(peers[peer], base, queries) for peer in contenders}
     best = min(results, key=lambda peer: results[peer][0])
     with threadpool_limits(1):  # As an analysis does once; the peers' threads are set beforehand too.
-        seconds, ours = timed(lambda: by_oddlens(base, queries), repeats)
+        seconds, ours = after_a_rest(by_oddlens, base, queries)
     np.testing.assert_allclose(ours, results[best][1], rtol=1e-3, atol=5e-3)
     report(f"{name}, {count:,}", seconds, best, results[best][0])
 
