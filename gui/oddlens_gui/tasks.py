@@ -17,7 +17,8 @@ from oddlens_gui.startup.imports import import_engine
 Result = TypeVar("Result")
 Steps = Iterator[None]
 """Work that only the window's thread may do. It yields wherever the event loop may have a turn."""
-PAUSE_MILLISECONDS = 2
+PAUSE_MILLISECONDS = 8
+"""Long enough for the repaint that one step causes to come before the next step."""
 
 
 class Lane(QObject):

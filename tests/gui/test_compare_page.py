@@ -184,3 +184,9 @@ def test_a_detector_that_scores_all_alike_finds_nothing(load, images):
     analysis = load(images)
     found = agreement(replace(analysis, scores={**analysis.scores, "hbos": np.ones(180)}))
     assert (len(found.only["hbos"]), found.overlap[2].sum()) == (0, 0)
+
+
+def test_two_rankings_are_named_with_what_they_share(load, images):
+    rising = np.arange(180.0)
+    analysis = replace(load(images), scores={"knn": rising, "lof": np.roll(rising, -6)})
+    assert agreement(analysis).sentence == "k-NN and LOF share 4 of their top 10 samples."

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from oddlens.arrays import Array, positions_by_value
+from oddlens.arrays import Array, positions_by_value, spans
 from oddlens.data.dataset import UNLABELLED, Dataset
 from oddlens.data.table import Role
 from oddlens.features.survey import drawn, quantiles, widened
@@ -90,17 +90,31 @@ class Profile:
     def findings(self, sample: int, most: int | None = None) -> list[Finding]:
         """The cells that stand out, strongest first. With none, only their combination can be unusual."""
         usual, values = self._usual(sample), self.dataset.values[sample].astype(float)
-        offsets = values - usual.typical
-        with np.errstate(divide="ignore", invalid="ignore"):
-            strengths = np.abs(offsets) / np.where(offsets > 0, usual.above, usual.below)
-        strengths[~(strengths >= self._threshold)] = 0
-        blank = ~np.isfinite(values)
-        for column, counts in usual.levels.items():
-            strengths[column] = 0 if blank[column] else _rarity(counts, int(values[column]))
-        strengths[blank] = _BLANK_STRENGTH * (usual.filled[blank] > 0.5)
+        strengths = self._strengths(usual, values[None])[0]
         marked = np.flatnonzero(strengths)
         strongest = marked[np.argsort(-strengths[marked], kind="stable")][:most].tolist()
         return [self._finding(sample, at, values[at], float(strengths[at])) for at in strongest]
+
+    def has_findings(self, samples: Array) -> Array:
+        """For each of `samples`, whether any cell stands out."""
+        found, step = np.zeros(len(samples), bool), _PROFILED_VALUES // max(1, len(self._names)) + 1
+        for members in positions_by_value(self.dataset.labels[samples]).values():
+            usual = self._usual(samples[members[0]])
+            for at in (members[span] for span in spans(len(members), step)):
+                found[at] = self._strengths(usual, self.dataset.values[samples[at]].astype(float)).any(axis=1)
+        return found
+
+    def _strengths(self, usual: _Usual, values: Array) -> Array:
+        """For (rows, columns) `values`, how far each cell stands out: 0 for an ordinary one."""
+        offsets, blank = values - usual.typical, ~np.isfinite(values)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            strengths = np.abs(offsets) / np.where(offsets > 0, usual.above, usual.below)
+        strengths[~(strengths >= self._threshold)] = 0
+        for column, counts in usual.levels.items():
+            levels = values[~blank[:, column], column].tolist()
+            rarities = {level: _rarity(counts, int(level)) for level in set(levels)}
+            strengths[~blank[:, column], column] = [rarities[level] for level in levels]
+        return np.where(blank, _BLANK_STRENGTH * (usual.filled > 0.5), strengths)
 
     def _usual(self, sample: int) -> _Usual:
         return self._classes.get(int(self.dataset.labels[sample]), self._whole)

@@ -69,8 +69,8 @@ class Reasons:
             self.kinds[holds] |= int(reason)
         if self.profile is not None:
             rows = np.flatnonzero(suspicion.sample_odds > ORDINARY_ODDS)
-            for row in rows[np.argsort(-suspicion.sample_odds[rows])[:MOST_ROWS_INSPECTED]]:
-                self.kinds[row] |= int(Reason.CELLS) * bool(self.profile.findings(self._start + row, 1))
+            rows = rows[np.argsort(-suspicion.sample_odds[rows])[:MOST_ROWS_INSPECTED]]
+            self.kinds[rows[self.profile.has_findings(self._start + rows)]] |= int(Reason.CELLS)
 
     def suggested(self, sample: int) -> int | None:
         """The likeliest class other than the given one."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from PySide6.QtGui import QHideEvent
 
 from oddlens.analysis import Analysis
+from oddlens.data.dataset import Dataset
 from oddlens_gui.menus.commands import Commands
 from oddlens_gui.pages.page import MARGIN, Page
 from oddlens_gui.pages.samples.browser import Browser
@@ -20,29 +21,19 @@ class SamplesPage(Page):
     def __init__(self, document: Document, commands: Commands) -> None:
         super().__init__(document, commands)
         self.browser: Browser | None = None
-        self._lane, self._preparing = Lane(self), Lane(self)
+        self._lane, self._building = Lane(self), Lane(self)
+        self._wanted: Dataset | None = None
         self._holder = column(margin=MARGIN)
         self.content.setLayout(self._holder)
         self._save_image = commands.add(
-            commands.export_menu,
-            "Samples as an &image…",
-            self._export,
-            when=self._view,
+            commands.export_menu, "Samples as an &image…", self._export, when=self._view
         )
         self.reviewing = Reviewing(self, document, commands, self._view)
         document.ranker.changed.connect(self.refresh)
 
     def prepare(self) -> Steps:
-        document = self.document
-        if document.analysis is not None and not self._has_browser():
-            if self.browser is not None:
-                self._lane.cancel()
-                self.browser.hide()
-                self.browser.deleteLater()
-            self.browser = Browser(document, self._lane, document.analysis, self.reviewing)
-            self._holder.addWidget(self.browser)
-            yield
-        self.refresh()
+        self._ask_for_browser()
+        yield
 
     def refresh(self) -> None:
         super().refresh()
@@ -53,8 +44,7 @@ class SamplesPage(Page):
 
     def present(self, analysis: Analysis) -> tuple[str, str] | None:
         document = self.document
-        if not self._has_browser() and not self._preparing.busy:
-            self._preparing.pace(self.prepare())
+        self._ask_for_browser()
         if document.ranked is None and not (document.analysing or analysis.scores):
             return "Nothing is ranked yet", "Analyse the data to see the most unusual samples of each class."
         if document.ranked is None or self.browser is None or not self._has_browser():
@@ -67,6 +57,24 @@ class SamplesPage(Page):
     def can_analyse(self) -> bool:
         analysis = self.document.analysis
         return super().can_analyse() and not (analysis and analysis.scores)
+
+    def _ask_for_browser(self) -> None:
+        if (analysis := self.document.analysis) is not None and analysis.dataset is not self._wanted:
+            self._wanted = analysis.dataset
+            self._building.pace(self._build(analysis))
+
+    def _build(self, analysis: Analysis) -> Steps:
+        if self.browser is not None:
+            self._lane.cancel()
+            self.browser.hide()
+            self.browser.deleteLater()
+            self.browser = None
+        browser = Browser(self.document, self._lane, analysis, self.reviewing)
+        yield
+        self.browser = browser
+        self._holder.addWidget(browser)
+        yield
+        self.refresh()
 
     def _has_browser(self) -> bool:
         analysis = self.document.analysis
