@@ -25,6 +25,7 @@ class Group:
     def __init__(self, samples: Samples, k: int, seed: int) -> None:
         self.samples, self.k, self.seed = samples, k, seed
         self.notices: list[str] = []
+        self._distinct: Distinct | None = None
         self._graph: Graph | None = None
         self._clusters: Clusters | None = None
         self._faults: FaultModel | None = None
@@ -34,9 +35,12 @@ class Group:
     def points(self) -> Points:
         return self.samples.points
 
-    @cached_property
+    @property
     def distinct(self) -> Distinct:
-        return Distinct.of(self.points)
+        # Before Python 3.12, `cached_property` lets only one group at a time compute its value.
+        if self._distinct is None:
+            self._distinct = Distinct.of(self.points)
+        return self._distinct
 
     def sample(self, count: int) -> tuple[Array, Group]:
         """`count` random rows, and their group. The order of the rows does not decide which are drawn."""

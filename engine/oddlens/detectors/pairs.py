@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from oddlens.algebra import squared_norms
 from oddlens.arrays import Array, spans
 from oddlens.compiled import kernel, summing_kernel
 from oddlens.compiled.distances import distance
@@ -14,6 +15,8 @@ from oddlens.neighbours.points import Points
 
 PAIRS_PER_CHUNK = 1 << 16
 FEW_COLUMNS = 32
+CANCELLED = 1e-3
+"""A squared distance below this share of its rows' squared norms has lost too many digits in a product."""
 
 
 def each_run(function: Callable[[slice], Array], count: int, partners: int, job: Job) -> Array:
@@ -23,19 +26,44 @@ def each_run(function: Callable[[slice], Array], count: int, partners: int, job:
 
 def each_table(function: Callable[[Array], Array], queries: Points, points: Points, job: Job) -> Array:
     """Join `function(distances)` over runs of queries, where `distances` is (queries, points)."""
-    # Short rows cannot fill the processor's vectors, so there the vectors run across the points.
-    is_narrow = not points.is_bits and points.columns <= FEW_COLUMNS
-    columns = _padded(points.rows).T.copy() if is_narrow else None
+    fill = _filler(points)
 
     def apply(span: slice) -> Array:
         table = np.zeros((span.stop - span.start, len(points)))
-        if columns is None:
-            _fill(queries.rows[span], points.rows, table)
-        else:
-            _fill_by_column(_padded(queries.rows[span]), columns, table)
+        fill(queries.rows[span], table)
         return function(table)
 
     return each_run(apply, len(queries), len(points), job)
+
+
+def _filler(points: Points) -> Callable[[Array, Array], None]:
+    """The quickest way to fill a table of zeros with queries' distances to these points."""
+    if not points.is_bits and points.columns <= FEW_COLUMNS:
+        # Short rows cannot fill the processor's vectors, so there the vectors run across the points.
+        columns = _padded(points.rows).T.copy()
+        return lambda queries, table: _fill_by_column(_padded(queries), columns, table)
+    if points.rows.dtype.kind == "u":
+        return lambda queries, table: _fill(queries, points.rows, table)
+    centre = points.rows.mean(axis=0, dtype=float)
+    centred = points.rows - centre
+    norms = squared_norms(centred)
+
+    def by_product(queries: Array, table: Array) -> None:
+        moved = queries - centre
+        np.matmul(moved, centred.T, out=table)
+        _from_products(queries, points.rows, squared_norms(moved), norms, table)
+
+    return by_product
+
+
+@kernel
+def _from_products(queries: Array, rows: Array, own: Array, norms: Array, table: Array) -> None:
+    for query in range(len(queries)):
+        for row in range(len(rows)):
+            both = own[query] + norms[row]
+            square = both - 2 * table[query, row]
+            is_sound = square > CANCELLED * both
+            table[query, row] = np.sqrt(square) if is_sound else distance(queries, query, rows, row)
 
 
 @kernel

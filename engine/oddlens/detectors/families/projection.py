@@ -43,10 +43,12 @@ def pca(group: Group, job: Job, variance: float) -> Fitted:
     held = np.cumsum(components.variances)
     needed = int((held < variance * held[-1:] * (1 - ROUNDING)).sum()) + 1
     kept = np.ascontiguousarray(components.directions[:, : min(needed, group.points.columns - 1)])
+    # Where most directions are kept, one product is cheaper than the two that rebuild a row.
+    rest = np.eye(len(kept)) - kept @ kept.T if len(kept) <= 2 * kept.shape[1] else None
 
     def residual(values: Array) -> Array:
         centred = values - components.mean
-        left = squared_norms(centred - centred @ kept @ kept.T)
+        left = squared_norms(centred - centred @ kept @ kept.T if rest is None else centred @ rest)
         return np.where(left > ROUNDING**2 * squared_norms(centred), left, 0.0)
 
     return fitted_by(residual, group, job, ROWS_PER_PRODUCT)

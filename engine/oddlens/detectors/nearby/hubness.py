@@ -62,7 +62,7 @@ class Votes:
     def __init__(self, around: Neighbourhoods, k: int) -> None:
         lists, self._around, self.kth = around.lists, around, around.kth_row(k)
         self._owners = owners = lists.owners
-        self._weights = weights = around.weights.take(lists.indices)
+        self._weights = weights = around.weights_in(lists)
         nearer = lists.distances < (self.kth * (1 - TIE_TOLERANCE))[owners]
         tied = (lists.distances <= (self.kth * (1 + TIE_TOLERANCE))[owners]) & ~nearer
         self._rest = k - self._by_query(weights * nearer) - around.copies * (self.kth > 0)

@@ -53,9 +53,15 @@ class Neighbourhoods:
 
     def total(self, term: Callable[[Neighbours], Array | float]) -> Array:
         """The weighted sum over each list of `term`, which gives a value for each entry."""
-        return self.each(
-            lambda run, _: np.add.reduceat(self.weights.take(run.indices) * term(run), run.offsets[:-1])
-        )
+        return self.each(lambda run, _: np.add.reduceat(self.weights_in(run) * term(run), run.offsets[:-1]))
+
+    def weights_in(self, run: Neighbours) -> Array:
+        """Each entry's weight. In a large class, looking them up misses the cache, so it is avoided."""
+        return self.weights.take(run.indices) if self._has_copies else np.ones(len(run.indices), np.int64)
+
+    @cached_property
+    def _has_copies(self) -> bool:
+        return bool(self.weights.max() > 1)
 
     @cached_property
     def rows(self) -> Array:
@@ -64,7 +70,7 @@ class Neighbourhoods:
 
     def kth_row(self, k: int) -> Array:
         """Each query's distance to its k-th nearest other row, where copies count one by one."""
-        passed = offsets_of(self.weights.take(self.lists.indices))
+        passed = offsets_of(self.weights_in(self.lists))
         missing = np.maximum(k - self.copies, 1)
         entries = np.searchsorted(passed, passed[self.lists.offsets[:-1]] + missing) - 1
         return np.where(self.copies < k, self.lists.distances[entries], 0.0)

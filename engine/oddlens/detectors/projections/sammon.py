@@ -92,5 +92,5 @@ def _relax(lengths: Array, anchors: Array, moving: Array, unit: float, steps: in
                 push = np.float32(1) / np.sqrt(away_x * away_x + away_y * away_y + np.float32(1e-30))
                 push_x += push * away_x
                 push_y += push * away_y
-            shift_x, shift_y = (sum_x + push_x) / total, (sum_y + push_y) / total
+            shift_x, shift_y = (sum_x + np.float64(push_x)) / total, (sum_y + np.float64(push_y)) / total
         moving[0, point], moving[1, point] = x + shift_x, y + shift_y
