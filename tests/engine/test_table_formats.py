@@ -318,3 +318,12 @@ def test_the_copy_that_a_killed_reader_left_is_deleted_by_the_next(tmp_path, mon
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
     assert len(load(path)) == 30
     assert not list(scratch.iterdir())
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("site", ["Köln", 'Große "Höhe",\nWest'])
+def test_a_column_read_alone_equals_that_of_the_rows(tmp_path, site, ending):
+    rows = [[*row[:5], site, *row[6:]] for row in plants(600)]
+    (cells,) = load(saved(tmp_path, as_text(rows, lineterminator=ending))).table.parts
+    for at in (0, 5, 7):
+        assert list(cells.column(at)) == [row[at] for row in rows]

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from oddlens.arrays import Array
+from oddlens.arrays import Array, spans
 from oddlens.data.limits import LONGEST_ROW
 
 csv.field_size_limit(LONGEST_ROW)
+_BLOCK_BYTES = 1 << 20
 Route = tuple[str | int, ...]
 """The keys and list positions that lead to a value within a row."""
 
@@ -73,6 +74,16 @@ class Cells:
     def row(self, row: int) -> list[str]:
         return next(self.rows(row, row + 1))
 
+    def column(self, at: int) -> Iterator[str]:
+        """Without the spaces around each cell. Rows without quotes are split no further than needed."""
+        for span in spans(len(self), _BLOCK_BYTES * len(self) // len(self.text)):
+            text = self.text[self.starts[span.start] : self.starts[span.stop]].tobytes().decode()
+            lines = text.removesuffix("\n").split("\n")
+            rows: Iterator[list[str]] = (line.split(self.delimiter, at + 1) for line in lines)
+            if '"' in text or len(lines) != span.stop - span.start:
+                rows = self.rows(span.start, span.stop)
+            yield from [row[at].strip() if at < len(row) else "" for row in rows]
+
 
 @dataclass(frozen=True, eq=False)
 class ColumnText:
@@ -87,7 +98,7 @@ class ColumnText:
 
     def __iter__(self) -> Iterator[str]:
         for cells, at in zip(self.parts, self.positions, strict=True):
-            yield from (row[at].strip() if at >= 0 else "" for row in cells.rows(0, len(cells)))
+            yield from cells.column(at) if at >= 0 else [""] * len(cells)
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, int | np.integer):

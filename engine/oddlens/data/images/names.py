@@ -5,21 +5,27 @@ from __future__ import annotations
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import cached_property
 
 from oddlens.data.images.walk import is_named_as_image
 
 
 class Finder:
     def __init__(self, files: Collection[str]) -> None:
-        self.count = len(files)
+        self.count, self._files = len(files), files
         self._by_stem: dict[str, list[str]] = defaultdict(list)
-        self._by_path: dict[str, list[str]] = defaultdict(list)
         for file in files:
-            steps = _steps(file)
-            stem = _stem(steps[-1])
-            self._by_stem[stem].append(file)
-            for start in range(len(steps) - 1):
-                self._by_path["/".join([*steps[start:-1], stem])].append(file)
+            self._by_stem[_stem(_steps(file)[-1])].append(file)
+
+    @cached_property
+    def _by_path(self) -> dict[str, list[str]]:
+        """Only needed where images share a name."""
+        found = defaultdict(list)
+        for file in self._files:
+            *folders, name = _steps(file)
+            for start in range(len(folders)):
+                found["/".join([*folders[start:], _stem(name)])].append(file)
+        return found
 
     def find(self, cell: str, homes: Sequence[str] = ()) -> list[str]:
         """The files that fit best. `homes` are the folders to try first, each ending in "/"."""

@@ -93,7 +93,7 @@ class Zip:
             raise OSError("packed by a method that is not read; unpack the archive")
         if not (size := min(size, member.file_size)):
             return b""
-        with self.path.open("rb") as file, _unpacking():
+        with self.path.open("rb", buffering=0) as file, _unpacking():
             seek_content(file, member)
             # No method makes content much longer, and bzip2 needs a whole block of up to 900 kB.
             content = file.read(

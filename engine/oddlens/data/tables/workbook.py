@@ -76,8 +76,8 @@ def read_workbook(
     require_memory((chosen.total_height + 1) * (chosen.total_width + 1) * _BYTES_PER_CELL, file)
     rows, flags = [], bytearray()
     for row in job.call(lambda: chosen.to_python(skip_empty_area=False, preserve_errors=True)):
-        rows.append([*map(_spelt, row)])
-        flags.extend([not isinstance(cell, str) for cell in row])
+        rows.append([cell if type(cell) is str else _spelt(cell) for cell in row])
+        flags.extend([type(cell) is not str for cell in row])
         job.check()
     is_value = np.frombuffer(flags, bool).reshape(len(rows), -1)
     with suppress(MergedCellsNotSupported):
@@ -146,6 +146,8 @@ def _glance(sheet: CalamineSheet) -> _Glance:
 
 
 def _spelt(cell: object) -> str:
+    if type(cell) is float:
+        return repr(cell).removesuffix(".0")
     if isinstance(cell, str):
         return cell
     if isinstance(cell, CellError):
