@@ -28,6 +28,7 @@ DATA = {
     "1,100 dense bits": lambda rng, n: noisy_prototypes(rng, n // 2, 1100, 0.5),
     "one column": lambda rng, n: numbers(rng.normal(size=(n, 1))),
     "a grid full of ties": lambda rng, n: numbers(rng.integers(4, size=(n, 3)).astype(float)),
+    "a few ties": lambda rng, n: numbers(np.c_[rng.integers(3 * n, size=n), rng.integers(2, size=n)] / 2),
     "heavy tails": lambda rng, n: numbers(np.exp(6 * rng.normal(size=(n, 4)))),
     "tiny values": lambda rng, n: numbers(1e-30 * low_rank(rng, n, 50)),
     "float32 near a million": lambda rng, n: numbers((1e6 + rng.integers(9, size=(n, 20)) / 10).astype("f4")),
@@ -113,7 +114,7 @@ def test_endless_ties_are_cut_at_the_lexicographically_first():
     assert sorted(graph.neighbours.indices[-100:]) == list(range(100))
 
 
-@pytest.mark.parametrize("kind", ["13 bits", "256 dense bits", "a grid full of ties", "bytes"])
+@pytest.mark.parametrize("kind", ["13 bits", "256 dense bits", "a grid full of ties", "a few ties", "bytes"])
 def test_distinct_points_equal_numpy_unique(kind):
     points = DATA[kind](np.random.default_rng(0), 500)
     rows, of_row, weights = np.unique(points.numbers(), axis=0, return_inverse=True, return_counts=True)

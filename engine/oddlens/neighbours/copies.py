@@ -26,21 +26,33 @@ class Distinct:
         weights = np.bincount(of_row)
         example = np.empty(len(weights), np.int64)
         example[of_row] = np.arange(len(rows))
-        return cls(Points(rows.rows.take(example, axis=0), rows.columns), weights, of_row)
+        return cls(rows[example], weights, of_row)
 
 
 def copy_numbers(points: Points) -> Array:
     """Number the distinct rows in lexicographic order, and return each row's number."""
-    count = len(points)
-    numbers = np.empty(count, np.int32)
-    if points.rows.dtype.kind == "f" and points.columns:
-        # Where the first column has no ties it decides alone, and NumPy sorts it several times faster.
-        first = points.rows[:, 0].copy()
-        ordered = np.sort(first)
-        if (ordered[:-1] < ordered[1:]).all():
-            numbers[np.argsort(first)] = np.arange(count)
-            return numbers
-    _number_rows(points.rows, np.arange(count, dtype=np.int32), np.empty(count, np.int32), numbers)
+    rows = points.rows
+    if rows.dtype.kind != "f" or not rows.size:
+        return _by_all_columns(rows)
+    # NumPy sorts the first column several times faster, and only its ties need the other columns.
+    order = np.argsort(rows[:, 0].copy())
+    first = rows[:, 0][order]
+    same = first[1:] == first[:-1]
+    tied = np.flatnonzero(np.r_[same, False] | np.r_[False, same])
+    if 2 * len(tied) > len(rows):
+        return _by_all_columns(rows)
+    among = _by_all_columns(rows.take(order[tied], axis=0))
+    order[tied] = order[tied[np.argsort(among)]]
+    is_new, numbers = np.ones(len(rows), bool), np.empty(len(rows), np.int32)
+    is_new[tied[1:]] = np.diff(np.sort(among)) > 0
+    numbers[order] = np.cumsum(is_new) - 1
+    return numbers
+
+
+def _by_all_columns(rows: Array) -> Array:
+    numbers = np.empty(len(rows), np.int32)
+    if len(rows):
+        _number_rows(rows, np.arange(len(rows), dtype=np.int32), np.empty_like(numbers), numbers)
     return numbers
 
 

@@ -35,6 +35,8 @@ class Points:
         return len(self.rows)
 
     def __getitem__(self, selection: slice | Array) -> Points:
+        if isinstance(selection, np.ndarray) and selection.dtype != bool:
+            return Points(self.rows.take(selection, axis=0), self.columns)  # Far faster for short rows.
         return Points(np.ascontiguousarray(self.rows[selection]), self.columns)
 
     @property
