@@ -83,9 +83,8 @@ class Job:
         return self._child(1.0 - self._fraction)
 
     def _child(self, share: float) -> Job:
-        child = Job(threads=self.threads)
-        child._meter, child._stop, child._parent, child._share = self._meter, self._stop, self, share
-        child._elsewhere = self._elsewhere
+        child = Job.__new__(Job)
+        vars(child).update(vars(self), _parent=self, _share=share, _fraction=0.0, _stage="", _detail="")
         return child
 
     def advance_to(self, fraction: float) -> None:
