@@ -37,14 +37,14 @@ def test_auto_says_what_it_picked(values, without_model, with_model):
     write_weights(store.download_folder())
     for found, kind in ((before, without_model), (features(values), with_model)):
         assert found.kind == kind and f"(features: {kind})" in found.notices[0]
-    assert ("oddlens model download" in before.notices[0]) == (with_model == "neural")
+    assert ("oddlens model download" in before.notices[-1]) == (with_model == "neural")
 
 
 def test_auto_leaves_very_many_photos_to_the_user(monkeypatch):
     write_weights(store.download_folder())
     monkeypatch.setattr(auto, "MOST_PHOTOS", 23)
     found = features(photos())
-    assert found.kind == "gradients" and "would take under a minute" in found.notices[0]
+    assert found.kind == "gradients" and "would take under a minute" in found.notices[-1]
 
 
 def test_embeddings_are_attached_from_each_format(tmp_path):

@@ -17,6 +17,7 @@ from oddlens.settings import Settings
 LARGEST_SMALL_SIDE = 64
 MOST_PHOTOS = 100_000
 """More would keep the photo model busy for too long unasked. A count, so that all computers pick alike."""
+_BY_MODEL = "Photos are compared by what the photo model sees in them (features: neural)."
 _BY_GRADIENTS = "Images are compared by the directions of their edges (features: gradients)."
 
 
@@ -37,17 +38,17 @@ def extract_auto(dataset: Dataset, training: Array, settings: Settings, job: Job
     if bits is not None:
         notice = "Images have two pixel values, and are compared by the pixels that differ (features: raw)."
         return Features("raw", bits, (notice,))
-    extractor, notice = extract_gradients, _BY_GRADIENTS
     if picks_model(dataset):
-        extractor = extract_neural
-        notice = "Photos are compared by what the photo model sees in them (features: neural)."
-    elif are_photos(dataset):
-        notice += f" The photo model finds more faults, and would take {expected_duration(dataset)}."
-        if installed_model() is None:
-            notice += f" {HOW_TO_DOWNLOAD}, then choose the neural features."
-        else:
-            notice += " To use it on this many images, choose the neural features."
-    return with_notice(extractor(dataset, training, settings, job), notice)
+        return with_notice(extract_neural(dataset, training, settings, job), _BY_MODEL)
+    features = with_notice(extract_gradients(dataset, training, settings, job), _BY_GRADIENTS)
+    return with_notice(features, _offer_of_model(dataset)) if are_photos(dataset) else features
+
+
+def _offer_of_model(dataset: Dataset) -> str:
+    offer = f"The photo model finds more faults, and would take {expected_duration(dataset)}."
+    if installed_model() is None:
+        return f"{offer} {HOW_TO_DOWNLOAD}, then choose the neural features."
+    return f"{offer} To use it on this many images, choose the neural features."
 
 
 def with_notice(features: Features, notice: str) -> Features:

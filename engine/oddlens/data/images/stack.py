@@ -69,7 +69,9 @@ def _common_size(images: list[Kept], notices: list[str]) -> tuple[int, ...] | No
     size, uses = sizes.most_common(1)[0] if sizes else (WORKING_SIZE, 0)
     if uses < COMMON_SHARE * len(images):
         working = dimensions(WORKING_SIZE)
-        notices.append(f"The images are large or differ in size, so they are compared at {working} pixels.")
+        notices.append(
+            f"The images are large or differ in size. Without the photo model, {working} pixels are compared."
+        )
         return None
     if others := len(images) - uses:
         notices.append(f"Resized to the usual {dimensions(size)} pixels: {counted(others, 'image')}.")
