@@ -23,7 +23,8 @@ WIDTHS = (17, 31, 63, 95, 127, 191)
 FEWEST_ROWS_TO_PROJECT = 1500
 FEWEST_SAMPLED = 256
 SAMPLE_VALUES = 1_500_000
-PROBES = 12
+PROBES = 32
+"""A few queries hold most of the survivors, and codes that are too short cost far more than too long."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +112,7 @@ def _cheapest_width(
     if not widths:
         return 0
     picks = _some(points, 500, rng)
-    everyone = np.arange(0, len(points), 1 + len(points) // 20_000)
+    everyone = np.arange(0, len(points), 1 + len(points) // 10_000)
     reach = [np.partition(distances_from(points, probe, everyone), 6)[6] for probe in picks[:PROBES]]
     centred = points.rows[picks] - centre
     squares, projected = np.einsum("ij,ij->i", centred, centred), centred @ directions
