@@ -1,4 +1,4 @@
-"""Ten exact neighbours on untuned inputs, beside the best of faiss, scikit-learn and SciPy's k-d tree.
+"""Ten exact neighbours on made-up inputs, beside the best of faiss, scikit-learn and SciPy's k-d tree.
 
 python tests/benchmarks/other_search.py [COUNT [WORKLOAD ...]]
 

@@ -1,4 +1,4 @@
-"""The window's speed, as rows for docs/benchmarks.md. Linux only.
+"""The window's speed, as rows for docs/benchmarks.md and docs/scaling.md. Linux only.
 
 xvfb-run -a -s "-screen 0 1280x800x24" python tests/benchmarks/window.py DIGITS16.npz [PART ...]
 

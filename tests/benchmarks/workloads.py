@@ -1,4 +1,4 @@
-"""Inputs of any size that nothing was tuned to. Each gives samples and labels."""
+"""Inputs of any size, unlike the digits that Oddlens was designed for. Each gives samples and labels."""
 
 import numpy as np
 
