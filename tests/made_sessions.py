@@ -1,9 +1,10 @@
-"""The saved sessions of format 1. Run as a program to make them again, but only until the first release.
+"""The saved sessions of format 1, which stand for the files that users have.
 
-From then on they stand for the files that users have, and a new format gets sessions of its own.
+python tests/made_sessions.py NEW_FOLDER saves the same analyses in today's format.
 """
 
 import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -61,9 +62,9 @@ def reviewed(source):
 
 
 if __name__ == "__main__":
-    FOLDER.mkdir(parents=True, exist_ok=True)
+    (folder := Path(sys.argv[1]).absolute()).mkdir()
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         for source in (write_images(Path()), write_table(Path())):
-            oddlens.save_session(reviewed(source), FOLDER / f"{source.stem}.h5")
-        os.chdir(FOLDER)
+            oddlens.save_session(reviewed(source), folder / f"{source.stem}.h5")
+        os.chdir(folder)
