@@ -1,7 +1,8 @@
 import numpy as np
+import pyqtgraph as pg
 import pytest
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QImage
+from PySide6.QtGui import QImage, QPainter
 
 from oddlens.explore import cloud
 from oddlens_gui.pages.map import map_tab
@@ -164,3 +165,22 @@ def test_other_data_replaces_the_tabs(window, load, images, table, show):
     assert window.workspace.show_page("Map").headline.text() == "Nothing to map yet"
     load(table)
     assert "150 samples" in show("Map").sentence.text()
+
+
+def test_the_lanes_at_the_ends_of_a_scatter_plot_are_named(load, table, show, settle):
+    load(table)
+    tab = show("Columns")
+    tab.show_pair(1, 0)
+    settle()
+    axis = show("Columns").scatter.plot.plot.getAxis("bottom")
+    image = QImage(9, 9, QImage.Format.Format_RGB32)
+    with QPainter(image) as painter:
+        drawn = [text for *_, text in axis.generateDrawSpecs(painter)[2]]
+    assert {"higher", "blank"} <= set(drawn)
+
+
+def test_a_tiny_class_is_not_hidden_by_its_name(load, table, show):
+    table.write_text(table.read_text() + "\n51,99,n,2024-02-02,stray\n72,140,s,2024-03-02,other")
+    assert len(load(table).dataset.classes) == 4
+    items = show("Map").view.plot.plot.getPlotItem().items
+    assert [item.toPlainText() for item in items if isinstance(item, pg.TextItem)] == ["a", "b"]

@@ -47,6 +47,8 @@ class Canvas(QWidget):
         self.setAccessibleName(name)
         self.plot, self.legend = still_plot(), Legend()
         self.view = self.plot.getPlotItem().vb
+        # Otherwise the words at the very ends, such as "lower" and "blank", are dropped.
+        self.plot.getAxis("bottom").setStyle(hideOverlappingLabels=False)
         self.legend.setFixedWidth(190)
         self.setLayout(row(self.plot, self.legend))
         self._painter: Callable[[], None] | None = None

@@ -19,6 +19,8 @@ Key = Qt.Key
 REACH = 8
 """In pixels: how near the pointer must come to a point, and how far it must move to start a lasso."""
 FAINTEST = 0.4
+FEWEST_NAMED = 10
+"""The name of a smaller class would hide the class itself."""
 MOVES: dict[int, tuple[int, int]] = {
     Key.Key_Left: (-1, 0), Key.Key_Right: (1, 0), Key.Key_Up: (0, 1), Key.Key_Down: (0, -1)
 }  # fmt: skip
@@ -136,10 +138,10 @@ class CloudPlot(Canvas):
         colours = theme.current()
         paper = QColor(colours.surface)
         paper.setAlpha(235)
-        for name, middle, ink in zip(
-            cloud.groups.names, cloud.middles, group_colours(cloud.groups), strict=False
+        for name, size, middle, ink in zip(
+            cloud.groups.names, cloud.sizes, cloud.middles, group_colours(cloud.groups), strict=False
         ):
-            if np.isfinite(middle).all():
+            if size >= FEWEST_NAMED:
                 look = {"anchor": (0.5, 0.5), "fill": paper, "border": pg.mkPen(ink, width=2)}
                 text = pg.TextItem(self.elided(name, 90), colours.text, **look)
                 text.setPos(*middle)
