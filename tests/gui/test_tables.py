@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import xlsxwriter
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtWidgets import QLabel, QMessageBox
 
@@ -139,3 +139,31 @@ def test_a_table_of_pixels_shows_as_images(window, load, tmp_path):
     load(write_csv(tmp_path / "digits.csv", [["label", *(f"pixel{at}" for at in range(784))], *rows]))
     assert window.workspace.show_page("Samples").browser.inspector.sample.image.width() == 28
     assert window.workspace.show_page("Data").columns.list.cells.count == 785
+
+
+def test_a_long_name_keeps_its_start_and_its_unit_in_the_preview(window, load, tmp_path):
+    name = "Diameter at the widest point as measured twice with callipers (mm)"
+    load(write_csv(tmp_path / "long.csv", [["id", name, *HEADER[2:]], *plant_rows()]))
+    preview = window.workspace.show_page("Data").cells
+    shown_name = preview.cells.headers[1].splitlines()[0]
+    assert shown_name.startswith("Diam") and shown_name.endswith("(mm)")
+    assert preview.fontMetrics().horizontalAdvance(shown_name) < preview.columnWidth(1)
+
+
+def test_enter_offers_the_roles_of_a_column(qtbot, window, load, plants):
+    load(plants)
+    columns = window.workspace.show_page("Data").columns
+    columns.select(2)
+    window.activateWindow()
+    columns.list.setFocus()
+    qtbot.waitUntil(columns.list.hasFocus)
+    menu = columns.restore.parent()
+    menu.aboutToShow.connect(lambda: QTimer.singleShot(0, menu.close))
+    with qtbot.waitSignal(menu.aboutToHide):
+        qtbot.keyClick(columns.list, Qt.Key.Key_Return)
+
+
+def test_a_row_of_totals_is_quoted_without_rounding_errors(window, load, tmp_path):
+    totals = ["Total", "1330.6999999999997", "", "", ""]
+    load(write_csv(tmp_path / "summed.csv", [HEADER, *plant_rows(), totals]))
+    assert "'Total 1330.7'" in window.workspace.show_page("Data").notices.toPlainText()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections.abc import Sequence
 from types import SimpleNamespace
 
@@ -27,10 +28,15 @@ def require_width(width: int, file: str) -> None:
 
 def report_margins(cells: Cells, notices: list[str]) -> None:
     for where, rows in (("above", cells.above), ("below", cells.below)):
-        if texts := [quoted(" ".join(filter(None, row))) for row in rows if filled(row)]:
+        if texts := [quoted(" ".join(map(_rounded, filter(None, row)))) for row in rows if filled(row)]:
             notices.append(f"Rows {where} the data of {cells.file} that were not read: {listed(texts, 4)}.")
     if not cells.header:
         notices.append(f"{cells.file} has no header, so its columns are numbered.")
+
+
+def _rounded(cell: str) -> str:
+    """A sum is stored with rounding errors that its spreadsheet never shows."""
+    return f"{float(cell):.12g}" if re.fullmatch(r"-?\d+\.\d{7,}", cell) else cell
 
 
 def report_gaps(count: int, file: str, notices: list[str]) -> None:

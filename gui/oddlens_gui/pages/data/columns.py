@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 from PySide6.QtCore import QItemSelectionModel, Qt, Signal
-from PySide6.QtGui import QCursor
+from PySide6.QtGui import QCursor, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from oddlens.data import table as tables
@@ -25,7 +25,7 @@ PURPOSES = {
     Role.group: "repeated measurements of one subject",
     Role.ignored: "left out",
 }
-NAME_WIDTH = 140
+NAME_WIDTH, HEADER_WIDTH = 140, 200
 
 
 class TablePreview(Table):
@@ -35,8 +35,10 @@ class TablePreview(Table):
     def show_table(self, table: tables.Table) -> None:
         typed = lru_cache(CACHED_ROWS)(lambda at: table.cells(np.array([at]))[0])
         columns = table.columns
+        # The middle goes, since a long name often ends in its unit.
+        elided, middle = self.fontMetrics().elidedText, Qt.TextElideMode.ElideMiddle
         self.show_cells(
-            [f"{each.name}\n{each.role.display_name}" for each in columns],
+            [f"{elided(each.name, middle, HEADER_WIDTH)}\n{each.role.display_name}" for each in columns],
             len(table),
             lambda at, place: typed(at)[place],
             {place for place, each in enumerate(columns) if each.role != Role.number},
@@ -67,6 +69,10 @@ class ColumnRoles(QWidget):
         self.restore = menu.addAction("Back to the guess", partial(self._choose, None))
         self._change = QPushButton("Change role")
         self._change.setMenu(menu)
+        enter = QShortcut(self.list)
+        enter.setKeys([QKeySequence(Qt.Key.Key_Return), QKeySequence(Qt.Key.Key_Enter)])
+        enter.setContext(Qt.ShortcutContext.WidgetShortcut)
+        enter.activated.connect(self._change.click)
         self._hint = label(kind="muted")
         self.setLayout(column(self.list, row(flexible(self._hint), self._change), margin=8))
 
