@@ -18,6 +18,8 @@ def test_one_click_downloads_the_model_and_uses_it(
     np.savez(tmp_path / "photos.npz", X=photos(), y=np.arange(24) % 2)
     assert load(tmp_path / "photos.npz").features.kind == "gradients"
     assert "photo model" not in window.workspace.show_page("Data").notices.toPlainText()
+    inspector = window.workspace.show_page("Samples").browser.inspector
+    assert inspector.difference.isVisible()
     with local_hub(monkeypatch) as hub:
         hub.status = 503
         offer.download.click()
@@ -28,6 +30,7 @@ def test_one_click_downloads_the_model_and_uses_it(
         offer.download.click()
         settle()
     assert window.document.analysis.features.kind == "neural" and not offer.isVisible()
+    assert inspector.sample.isVisible() and not inspector.difference.isVisible()
 
 
 def test_the_papers_set_up_is_one_click_away_and_back(window):

@@ -59,6 +59,7 @@ class Workspace(QWidget):
                 title, QKeySequence(f"Ctrl+{number}"), partial(self.show_page, title)
             )
         self._list.currentTextChanged.connect(self.show_page)
+        self._list.itemClicked.connect(self._focus_samples)
         self.toolbar = ToolBar(document, commands)
         self.model_offer = ModelOffer(self, document)
         self.setLayout(
@@ -121,6 +122,12 @@ class Workspace(QWidget):
         page = self.show_page("Samples")
         if isinstance(page, SamplesPage) and page.browser is not None:
             page.browser.show_only(samples, description)
+
+    def _focus_samples(self) -> None:
+        """Otherwise the arrow keys would turn the pages."""
+        page = self._stack.currentWidget()
+        if isinstance(page, SamplesPage) and page.browser is not None and page.browser.isVisible():
+            page.browser.view.setFocus()
 
     def _follow_analysis(self) -> None:
         if self._document.analysing and isinstance(self._stack.currentWidget(), DataPage):

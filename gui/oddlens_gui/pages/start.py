@@ -56,5 +56,6 @@ class StartPage(QWidget):
             )
             link = QPushButton(without_mnemonics(text))
             link.setFlat(True)
+            link.setAutoDefault(True)
             link.clicked.connect(partial(self._commands.open, path))
             self._links.addWidget(link)

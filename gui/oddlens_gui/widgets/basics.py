@@ -55,6 +55,7 @@ def button(action: QAction, text: str = "", *, primary: bool = False) -> QPushBu
     """A button that triggers `action`, and is enabled when that is."""
     made = QPushButton(text or action.text().replace("&", ""))
     made.setProperty("primary", primary)
+    made.setAutoDefault(True)  # Enter presses it while it has the focus.
     made.setEnabled(action.isEnabled())
     made.clicked.connect(action.trigger)
     action.enabledChanged.connect(made.setEnabled)

@@ -63,6 +63,7 @@ class Inspector(QFrame):
         self.decision = label(kind="heading")
         self.sample = RowDetails(document.profile) if document.profile else Picture()
         self.difference, self.twin = Picture(), Picture()
+        self._difference_title = label("Where it differs", "muted", centred=True)
         self._twin_title = label("Its twin", "muted", centred=True)
         self.given, self.other = (
             SampleGrid(NEIGHBOUR_SIDE, document, captions=0) if images else SampleRows("Distance")
@@ -121,6 +122,10 @@ class Inspector(QFrame):
         if isinstance(self.sample, Picture):
             self.sample.show_picture(dataset.picture(sample))
             self.difference.clear()
+            # The photo model does not compare pixels, so these would explain nothing.
+            by_pixels = analysis.features is None or analysis.features.kind != "neural"
+            for widget in (self.difference, self._difference_title):
+                widget.setVisible(by_pixels)
             for widget in (self.twin, self._twin_title):
                 widget.setVisible(twin is not None)
             if twin is not None:
@@ -147,9 +152,9 @@ class Inspector(QFrame):
     def _lay_out_pictures(self) -> QWidget:
         hint = "Orange is lighter than in the most similar samples of its class, and blue is darker."
         self.difference.setToolTip(hint)
-        titles = label("This sample", "muted", centred=True), label("Where it differs", "muted", centred=True)
+        titles = label("This sample", "muted", centred=True), self._difference_title, self._twin_title
         pictures = row(self.sample, self.difference, self.twin, spacing=4)
-        layout = column(pictures, row(*map(flexible, (*titles, self._twin_title)), spacing=4), spacing=2)
+        layout = column(pictures, row(*map(flexible, titles), spacing=4), spacing=2)
         layout.setStretch(0, 1)
         middle, neighbours = QWidget(), QWidget()
         middle.setLayout(layout)

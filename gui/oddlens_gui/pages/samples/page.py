@@ -51,6 +51,8 @@ class SamplesPage(Page):
             return "Looking for unusual samples…", "Each class appears here as soon as it is ready."
         if not len(document.ranked.order) and not document.analysing:
             return "Nothing could be ranked", "The notices on the Data page say why."
+        # The overview needs its real width to know which sample comes first.
+        self._states.setCurrentWidget(self.content)
         self.browser.show_ranking(document.ranked)
         return None
 

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QWidget
 
 from oddlens.arrays import Array
 from oddlens.data.wording import counted
+from oddlens.explain.ranked import Ranked
 from oddlens.review.decisions import KEEP, REMOVE, UNDECIDED
 from oddlens.review.review import Review
 from oddlens_gui.dialogs.removal import RemovalDialog
@@ -174,17 +175,35 @@ class Reviewing(QObject):
         was_undecided = review.first_undecided(samples) is not None
         decide(samples)
         words = review.describe(samples[0]) or "Undecided again"
-        document.said.emit(f"{words}." if len(samples) == 1 else f"Decided about {len(samples):,} samples.")
+        said = f"{words}." if len(samples) == 1 else f"Decided about {len(samples):,} samples."
         sequence, position = view.sequence(), view.position(document.selection.sample)
-        if position is not None:
+        ranked, suspects = document.ranked, np.empty(0, int)
+        if was_undecided and ranked is not None and ranked.is_suggested[samples].any():
+            suspects = np.flatnonzero(ranked.is_suggested[sequence])
+            if review.first_undecided(sequence[suspects]) is None:
+                said += f" {_next_step(ranked, review)}"
+        document.said.emit(said)
+        if position is None:
+            document.selection.select(document.selection.sample)
+            return
+        # The overview mingles suspects with samples that are merely the oddest of their class.
+        later = suspects[suspects > position]
+        if (found := review.first_undecided(sequence[later])) is not None:
+            view.go_to(int(later[found]))
+        else:
             # Someone who goes over earlier decisions wants each in turn.
             waiting = review.first_undecided(sequence, position + 1) if was_undecided else None
             view.go_to(min(position + 1, len(sequence) - 1) if waiting is None else waiting)
-        else:
-            document.selection.select(document.selection.sample)
 
     def _turn_back(self, turn: Callable[[Review], Array]) -> None:
         samples, view = turn(self._review), self._view()
         self._document.said.emit(f"{turn.__name__.capitalize()}: {counted(len(samples), 'sample')}.")
         if view is not None and len(samples) and (position := view.position(int(samples[0]))) is not None:
             view.go_to(position)
+
+
+def _next_step(ranked: Ranked, review: Review) -> str:
+    """For someone who has decided about every suspect on view."""
+    if left := ranked.cut - sum(review.counts(ranked.order[: ranked.cut])):
+        return f"No suspect is left in this view; All samples, unfiltered, has {left:,} more."
+    return "Every suspect is reviewed. Export writes the cleaned data."
