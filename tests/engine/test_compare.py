@@ -56,6 +56,7 @@ def test_decisions_serve_as_truth(result):
     decisions.codes[result.ranking("hbos", 12)] = [REMOVE] * 7 + [KEEP] * 5
     comparison = oddlens.evaluate(replace(result, decisions=decisions), truth="decisions", with_raw=False)
     assert (comparison.outliers, comparison.by_features["table"]["hbos"].f1) == (7, 1)
+    assert "agrees most with your 7 changes" in comparison.sentence and "finds" not in comparison.sentence
     with pytest.raises(oddlens.InputError, match="no known outliers"):
         oddlens.evaluate(result, truth="decisions")
 

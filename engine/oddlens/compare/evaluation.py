@@ -36,7 +36,11 @@ class Comparison:
     """By kind of features, the analysis's own first, and then by ranking."""
     tested: int
     outliers: int
-    notices: tuple[str, ...]
+    by_decisions: bool
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return ("Samples without a decision count as normal.",) * self.by_decisions
 
     @property
     def sentence(self) -> str:
@@ -46,11 +50,17 @@ class Comparison:
             return f"With only {counted(self.outliers, 'known outlier')}, no detector can be called best."
         if best.roc_auc < 0.6:
             return f"No detector finds the {self.outliers:,} outliers much better than chance."
-        return (
-            f"{ranking_name(key)} on {kind} features finds the {self.outliers:,} outliers "
-            f"among {self.tested:,} samples best: average precision {best.average_precision:.2f} "
+        winner = f"{ranking_name(key)} on {kind} features"
+        figures = (
+            f"average precision {best.average_precision:.2f} "
             f"(chance is {self.outliers / self.tested:.2g}), ROC AUC {best.roc_auc:.2f}."
         )
+        if self.by_decisions:
+            return (
+                f"{winner} agrees most with your {self.outliers:,} changes: {figures} "
+                "The ranking that you reviewed has a head start, so this does not show which is best."
+            )
+        return f"{winner} finds the {self.outliers:,} outliers among {self.tested:,} samples best: {figures}"
 
 
 def truths_of(analysis: Analysis) -> dict[str, Array]:
@@ -100,10 +110,7 @@ def evaluate(
                     rescored[kind, split] = _scores(analysis, analysis.features, kind, fitted, tested, step)
                 scores = rescored[kind, split]
                 by_features[kind] = _measure_all(scores, analysis, tested, outliers[tested], flag, step)
-    biased = "Samples without a decision count as normal, which favours the ranking that you reviewed."
-    return Comparison(
-        by_features, len(tested), int(outliers[tested].sum()), (biased,) * (truth == "decisions")
-    )
+    return Comparison(by_features, len(tested), int(outliers[tested].sum()), truth == "decisions")
 
 
 def _has_both(flags: Array) -> bool:
