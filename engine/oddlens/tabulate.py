@@ -129,7 +129,7 @@ def removal_preview(analysis: Analysis, decisions: Decisions) -> Sheet:
         "Share removed": (removed / np.where(samples, samples, np.nan), ".1%"),
     }
     if (moved := exported - samples + removed).any():
-        columns["By relabelling"] = (moved, "+,")
+        columns["By relabelling"] = (np.where(moved, moved, np.nan), "+,.0f")
     columns["Exported"] = (exported, ",")
     if study := analysis.study:
         tested = np.where(study.class_tested, study.class_tested, np.nan)

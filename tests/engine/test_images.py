@@ -179,3 +179,9 @@ def test_any_name_is_saved_and_written_out(tmp_path, put):
     oddlens.write_csv(oddlens.scores_table(analysis), tmp_path / "scores.csv")
     with (tmp_path / "scores.csv").open(encoding="utf-8-sig", newline="") as file:
         assert {row["id"] for row in csv.DictReader(file)} >= set(names[:3])
+
+
+def test_a_single_image_points_to_its_folder(put, tmp_path):
+    put("cats/one.png")
+    with pytest.raises(InputError, match="Open the folder"):
+        load(tmp_path / "cats" / "one.png")

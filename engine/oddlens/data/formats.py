@@ -11,6 +11,7 @@ from oddlens.data.dataset import Dataset
 from oddlens.data.exported import Guide
 from oddlens.data.images.label_tables import labels_images_beside_it
 from oddlens.data.images.sources import image_zip
+from oddlens.data.images.walk import is_named_as_image
 from oddlens.data.options import ReadOptions
 from oddlens.data.stored import Stored, reading
 from oddlens.data.tables.files import is_table
@@ -75,6 +76,8 @@ def list_arrays(path: Path) -> list[Stored]:
             return idx.list_arrays(path)
         if hdf5.is_hdf5(path):
             return hdf5.list_arrays(path)
+    if is_named_as_image(path.name):
+        raise InputError(f"{path} is a single image. Open the folder that holds all the images.")
     if head.startswith(b"\x80"):
         raise InputError(
             f"{path} holds pickled Python objects, which are not read because they can run code."

@@ -9,6 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from oddlens.arrays import Array
+from oddlens.data.wording import counted
 from oddlens.study.results import DECISIONS, Curve, Study
 
 SIGNIFICANCE = 0.05
@@ -78,7 +79,7 @@ def _sentence(verdict: Verdict, study: Study, name: str, doubt: str, harmful: Ar
     subject, given = {
         "removal": (f"removal by {name}", f"without the top {count:,}"),
         "relabelling": (f"relabelling by {name}", f"with the top {count:,} relabelled"),
-        DECISIONS: ("your review", f"with the changes that the study trains on ({count:,})"),
+        DECISIONS: ("your review", f"with your {counted(count, 'change')} to training samples"),
     }[study.action]
     finding = {
         Outcome.HELPS: f"{subject} helps",
