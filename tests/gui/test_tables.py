@@ -145,7 +145,7 @@ def test_a_long_name_keeps_its_start_and_its_unit_in_the_preview(window, load, t
     name = "Diameter at the widest point as measured twice with callipers (mm)"
     load(write_csv(tmp_path / "long.csv", [["id", name, *HEADER[2:]], *plant_rows()]))
     preview = window.workspace.show_page("Data").cells
-    shown_name = preview.cells.headers[1].splitlines()[0]
+    shown_name = preview.cells.headerData(1, Qt.Orientation.Horizontal).splitlines()[0]
     assert shown_name.startswith("Diam") and shown_name.endswith("(mm)")
     assert preview.fontMetrics().horizontalAdvance(shown_name) < preview.columnWidth(1)
 

@@ -25,6 +25,8 @@ def message_box(parent: QWidget, icon: QMessageBox.Icon, text: str, answers: Ans
     box = QMessageBox(icon, "Oddlens", text, answers, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    if Answer.Discard in answers:  # Enter and Escape give the other answers; Qt has no key for this one.
+        box.button(Answer.Discard).setText("&Discard")
     return box
 
 
@@ -37,7 +39,7 @@ def ask_to_restore(parent: QWidget, work: str) -> Answer:
     """Open means restore, and Cancel means later."""
     text = f"Oddlens ended before this work was saved:\n\n{work}.\n\nRestore it?"
     box = message_box(parent, QMessageBox.Icon.Question, text, Answer.Open | Answer.Discard | Answer.Cancel)
-    for answer, words in ((Answer.Open, "Restore"), (Answer.Discard, "Discard"), (Answer.Cancel, "Later")):
+    for answer, words in ((Answer.Open, "Restore"), (Answer.Cancel, "Later")):
         box.button(answer).setText(words)
     box.setDefaultButton(Answer.Open)
     return Answer(box.exec())

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtCore import QModelIndex, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 
 from oddlens.arrays import Array
 from oddlens.data.dataset import UNLABELLED, Dataset
@@ -22,7 +22,7 @@ from oddlens_gui.widgets.table import MEASURED_ROWS, Table
 UNUSUAL_ROWS, NORMAL_ROWS = 5, 2
 MOST_NORMAL = "Most normal"
 PHRASES = 2
-PHRASE_LETTERS = 38
+PHRASE_LETTERS = (28, 48)
 DECISION_LETTERS = 13
 CHOSEN_TINT = 0.4
 Modifier = Qt.KeyboardModifier
@@ -30,6 +30,7 @@ Modifier = Qt.KeyboardModifier
 
 class SampleRows(Table):
     picked = Signal(object)
+    widest_header = 120
 
     def __init__(self, caption_header: str = "", document: Document | None = None) -> None:
         """With a `document`, rows show its reasons, decisions and selection, and unusual cells are marked."""
@@ -38,6 +39,7 @@ class SampleRows(Table):
         self.modifiers = Modifier.NoModifier
         self._caption_header, self._document = caption_header, document
         self._is_marking = False
+        self._phrase_column: int | None = None
         if document:
             self.verticalHeader().setDefaultSectionSize(PHRASES * self.fontMetrics().lineSpacing() + 4)
         self.selectionModel().selectionChanged.connect(self._pick)
@@ -83,9 +85,20 @@ class SampleRows(Table):
             heat=self._tint if document else None,
             ink=lambda at, column: "warning" if is_marked(at, column) else "",
         )
-        if document:
-            for back, letters in ((2, DECISION_LETTERS), (1, PHRASE_LETTERS)):
-                self.setColumnWidth(len(texts) - back, letters * self.fontMetrics().averageCharWidth())
+        self._phrase_column = len(texts) - 1 if document else None
+        self._fit_phrases()
+
+    def _fit_phrases(self) -> None:
+        """The phrases give way to the first column of values, which has the most marks."""
+        if (at := self._phrase_column) is not None:
+            letter, (fewest, most) = self.fontMetrics().averageCharWidth(), PHRASE_LETTERS
+            self.setColumnWidth(at - 1, DECISION_LETTERS * letter)
+            room = self.viewport().width() - sum(map(self.columnWidth, [*range(at), at + 1]))
+            self.setColumnWidth(at, max(fewest * letter, min(room, most * letter)))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_phrases()
 
     def sequence(self) -> Array:
         return self.samples

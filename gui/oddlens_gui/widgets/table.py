@@ -35,6 +35,7 @@ class Cells(QAbstractTableModel):
     def __init__(self, parent: QTableView) -> None:
         super().__init__(parent)
         self.headers: Sequence[str] = ()
+        self.shown_headers: Sequence[str] = ()
         self.count = 0
         self.text_columns: Container[int] = ()
         self.ink: Callable[[int, int], str] | None = None
@@ -68,7 +69,7 @@ class Cells(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
         if orientation == Qt.Orientation.Horizontal and section < len(self.headers):
             if role == DISPLAY:
-                return self.headers[section]
+                return self.shown_headers[section]
             if role == TOOLTIP:
                 return plain_tooltip(self.headers[section])
             if role == ALIGNMENT:
@@ -80,6 +81,8 @@ class Cells(QAbstractTableModel):
 
 
 class Table(QTableView):
+    widest_header = 200
+
     def __init__(self, name: str, *, fill_width: bool = False) -> None:
         super().__init__()
         self.cells = Cells(self)
@@ -113,13 +116,14 @@ class Table(QTableView):
         cells = self.cells
         cells.beginResetModel()
         cells.headers, cells.count, cells.text = headers, count, text
+        cells.shown_headers = [*map(self._shortened, headers[:MEASURED_COLUMNS]), *headers[MEASURED_COLUMNS:]]
         cells.text_columns = range(text_columns) if isinstance(text_columns, int) else text_columns
         cells.heat, cells.ink = heat, ink
         cells.endResetModel()
         # Qt's own measuring asks for every role of a thousand rows.
         rows = [*range(min(count, MEASURED_ROWS)), count - 1] if count else []
         plain, bold = self.fontMetrics(), QFontMetrics(_bold())
-        for column, header in enumerate(headers[:MEASURED_COLUMNS]):
+        for column, header in enumerate(cells.shown_headers[:MEASURED_COLUMNS]):
             widths = [*map(plain.horizontalAdvance, header.splitlines() or [""])]
             for row in rows:
                 metrics = bold if ink and ink(row, column) == "warning" else plain
@@ -128,6 +132,11 @@ class Table(QTableView):
             self.setColumnWidth(column, min(width, WIDEST_COLUMN))
         if self._fill_width and headers:
             self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+
+    def _shortened(self, header: str) -> str:
+        """The middle goes, since a long name often ends in its unit."""
+        elided, middle = self.fontMetrics().elidedText, Qt.TextElideMode.ElideMiddle
+        return "\n".join(elided(line, middle, self.widest_header) for line in header.splitlines())
 
     def show_columns(
         self,

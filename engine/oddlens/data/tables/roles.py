@@ -88,7 +88,7 @@ def plain_guess(profile: Profile, first: bool = False) -> Guess:
         return Guess(Role.identifier, "all different")
     if profile.variety > 0.5 and levels > _FEW_LEVELS:
         return Guess(Role.ignored, "too many different values")
-    return Guess(Role.category, "codes" if profile.kind == Role.number else "text that repeats")
+    return Guess(Role.category, "codes" if profile.kind == Role.number else "a few different texts")
 
 
 def _naming(profile: Profile, first: bool) -> Guess | None:

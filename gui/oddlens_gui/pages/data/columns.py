@@ -25,7 +25,7 @@ PURPOSES = {
     Role.group: "repeated measurements of one subject",
     Role.ignored: "left out",
 }
-NAME_WIDTH, HEADER_WIDTH = 140, 200
+NAME_WIDTH = 140
 
 
 class TablePreview(Table):
@@ -35,10 +35,8 @@ class TablePreview(Table):
     def show_table(self, table: tables.Table) -> None:
         typed = lru_cache(CACHED_ROWS)(lambda at: table.cells(np.array([at]))[0])
         columns = table.columns
-        # The middle goes, since a long name often ends in its unit.
-        elided, middle = self.fontMetrics().elidedText, Qt.TextElideMode.ElideMiddle
         self.show_cells(
-            [f"{elided(each.name, middle, HEADER_WIDTH)}\n{each.role.display_name}" for each in columns],
+            [f"{each.name}\n{each.role.display_name}" for each in columns],
             len(table),
             lambda at, place: typed(at)[place],
             {place for place, each in enumerate(columns) if each.role != Role.number},
