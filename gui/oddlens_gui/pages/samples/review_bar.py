@@ -92,7 +92,10 @@ class ReviewBar(QWidget):
         else:
             self.progress.setText("" if ranked.analysis.is_partial else "None stands out enough to suggest")
         self._bar.setRange(0, max(1, ranked.cut))
+        # Otherwise `setValue` paints all that has changed in the window, within this turn.
+        self._bar.setUpdatesEnabled(False)
         self._bar.setValue(done)
+        self._bar.setUpdatesEnabled(True)
 
     def _lift(self) -> None:
         self._only = None
