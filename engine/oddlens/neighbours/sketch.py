@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from oddlens.algebra import squared_norms
 from oddlens.arrays import Array, spans
 from oddlens.jobs import Job
 from oddlens.neighbours.points import Points, distances_from
@@ -44,7 +45,7 @@ class Sketch:
         sample = points.rows[_some(points, max(wanted, FEWEST_SAMPLED), rng)].astype(float)
         centre = sample.mean(axis=0)
         sample -= centre
-        norms = np.sort(np.sqrt(np.einsum("ij,ij->i", sample, sample)))
+        norms = np.sort(np.sqrt(squared_norms(sample)))
         # A few far points must not take the resolution from all the others.
         scale = CODE_RADIUS / (min(2 * norms[-1], 8 * norms[len(norms) * 9 // 10]) or norms[-1] or 1)
         if not may_project:
@@ -75,7 +76,7 @@ class Sketch:
 
         def encode_part(part: slice) -> None:
             kept = centred = rows[part] - self.centre
-            squares = np.einsum("ij,ij->i", centred, centred)
+            squares = squared_norms(centred)
             projected = centred if self.directions is None else centred @ self.directions
             leading[part] = projected[:, :LEADING]
             if self.projects:
@@ -92,7 +93,7 @@ def _some(points: Points, count: int, rng: np.random.Generator) -> Array:
 
 
 def _remainder(squares: Array, projected: Array) -> Array:
-    return np.asarray(np.sqrt(np.maximum(0, squares - np.einsum("ij,ij->i", projected, projected))))
+    return np.asarray(np.sqrt(np.maximum(0, squares - squared_norms(projected))))
 
 
 def _principal_directions(sample: Array, count: int, rng: np.random.Generator) -> Array:
@@ -115,7 +116,7 @@ def _cheapest_width(
     everyone = np.arange(0, len(points), 1 + len(points) // 10_000)
     reach = [np.partition(distances_from(points, probe, everyone), 6)[6] for probe in picks[:PROBES]]
     centred = points.rows[picks] - centre
-    squares, projected = np.einsum("ij,ij->i", centred, centred), centred @ directions
+    squares, projected = squared_norms(centred), centred @ directions
     # In units of one coordinate of one code.
     exact_cost = 1000 + points.columns * (4 if points.rows.dtype == np.uint8 else 16)
     costs = {0: float(points.columns)}
