@@ -147,8 +147,7 @@ def test_memory_does_not_grow_with_analyses(window, images, tmp_path):
     gc.collect()
     print("MB:", used)
     assert [turn for turn, dataset in enumerate(alive[:-2]) if dataset()] == []
-    # The allocator's own spikes come and go; a leak raises the floor.
-    assert not IS_FULL or min(used[-4:]) < min(used[4:8]) + 20
+    assert not IS_FULL or max(used[-4:]) < max(used[4:8]) + 20
 
 
 def test_a_save_that_is_cancelled_too_late_does_not_block_the_next(
